@@ -10,7 +10,8 @@
 //! | Text for a terminal | [`text`], [`text_finding`], [`text_steps`], [`model_error`], [`run_error`] |
 //! | The stored format | [`json`], [`json_run`], [`json_error`], and [`read_saved`] to load it |
 //! | Pictures | [`html`], [`svg`], [`svg_story`], [`mermaid`], [`dot`] |
-//! | Results for CI | [`junit`] |
+//! | Results for CI | [`junit`]; [`alerts`] for [`github`] and [`sarif`] |
+//! | Whether a changed model asks for less | [`terms`] |
 //! | What a name means | [`topics`], [`topic`] |
 //!
 //! Each renderer returns a `String` that ends with a line end, and escapes the model's text for its
@@ -19,23 +20,24 @@
 
 mod catalogue;
 mod causes;
+mod ci;
 mod escape;
 mod json;
-mod junit;
 mod pictures;
 mod run;
 mod story;
 mod style;
+pub mod terms;
 mod text;
 mod words;
 
 pub use catalogue::{Topic, TopicKind, topic, topics};
 pub use causes::{Cause, Diagnosis, cause, diagnose};
+pub use ci::{Alert, AlertKind, Case, CaseResult, alerts, github, junit, sarif};
 pub use escape::printable;
 pub use json::{
     Overrides, ReadError, SCHEMA, Saved, SavedRun, json, json_error, json_line, json_run, read_saved,
 };
-pub use junit::{Case, CaseResult, junit};
 pub use pictures::{dot, html, mermaid, svg, svg_story};
 pub use story::{Account, Line, Mark, MarkKind, Place, Story, Summary, lines, stories, story, summary};
 pub use style::{FrontEnd, Lang, Style};

@@ -5,7 +5,7 @@ use std::fmt;
 
 use serde::Serialize;
 use unavez_engine::{Finding, Property, Report, Spec};
-use unavez_report::{Style, stories, summary};
+use unavez_report::{Alert, AlertKind, Style, alerts, stories, summary};
 
 /// A property and a set of kinds of fault. It sorts as its `expect` line does.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -47,9 +47,21 @@ impl fmt::Display for Identity {
 
 /// The text of a report with only some of its findings.
 pub fn text_of(some: &[Identity], spec: &Spec, report: &Report, style: &Style) -> String {
+    unavez_report::text(spec, &only(some, report), style)
+}
+
+/// The alerts of some of a report's findings, and one if its search is incomplete.
+pub fn alerts_of(some: &[Identity], spec: &Spec, report: &Report, style: &Style) -> Vec<Alert> {
+    let mut alerts = alerts(spec, &only(some, report), style);
+    // With findings left out, "holds" would be untrue.
+    alerts.retain(|alert| alert.kind() != AlertKind::Passed || report.findings.is_empty());
+    alerts
+}
+
+fn only(some: &[Identity], report: &Report) -> Report {
     let mut part = report.clone();
     part.findings.retain(|finding| some.contains(&Identity::of(finding)));
-    unavez_report::text(spec, &part, style)
+    part
 }
 
 /// Why a search is incomplete, and what to do about it.

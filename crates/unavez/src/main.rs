@@ -8,6 +8,7 @@ mod commands;
 mod console;
 mod files;
 mod findings;
+mod format;
 mod mistake;
 mod names;
 mod options;

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use unavez_engine::{ModelError, RunError, Source, Spec};
 use unavez_lang::LoadError;
-use unavez_report::Style;
+use unavez_report::{Alert, Style};
 
 pub type Result<T> = std::result::Result<T, Mistake>;
 
@@ -49,6 +49,10 @@ impl Mistake {
 
     pub fn text(&self, style: &Style) -> String {
         unavez_report::run_error(&self.cause, &self.spec, style)
+    }
+
+    pub fn alert(&self, model: &Path) -> Alert {
+        Alert::of_error(&model.to_string_lossy(), &self.cause.error, self.sources())
     }
 
     /// The line that stands in for the report of this model.

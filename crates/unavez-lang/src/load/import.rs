@@ -1,17 +1,43 @@
 //! `from file import name`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use ruff_python_ast::{Stmt, StmtImportFrom};
 use ruff_text_size::TextRange;
 use unavez_engine::ModelError;
 
-use super::{File, Loader, file};
+use super::project::Project;
+use super::{File, Loader};
 use crate::compiler::Place;
 use crate::suggest::did_you_mean;
 use crate::value::Value;
 use crate::{library, limits};
+
+const ACROSS_FOLDERS: &str = "to import from another folder, put an empty unavez.toml in a folder above both, \
+    and name the file from there: `from contracts.ledger import Ledger`";
+
+/// What makes two imports the same file.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub enum Module {
+    BuiltIn(String),
+    /// Its path within the project.
+    File(PathBuf),
+}
+
+impl Module {
+    /// The model itself, whose folder is `home`.
+    pub fn main(home: &Path, name: &str) -> Self {
+        Self::File(home.join(Path::new(name).file_name().unwrap_or_default()).with_extension("once"))
+    }
+
+    fn name(&self) -> String {
+        match self {
+            Self::BuiltIn(name) => name.clone(),
+            Self::File(path) => path.file_stem().unwrap_or_default().to_string_lossy().into_owned(),
+        }
+    }
+}
 
 impl Loader<'_> {
     /// Loads what a file imports. Returns the value of each name, by its place.
@@ -25,7 +51,7 @@ impl Loader<'_> {
             let place = |range| Some(Place { file, range });
             let module =
                 self.import(file, stmt).map_err(|error| self.unit.locate(error, place(stmt.range)))?;
-            let exports = &self.imported[module];
+            let exports = &self.imported[&module];
             for alias in &stmt.names {
                 let name = alias.name.as_str();
                 let Some(&value) = exports.get(name) else {
@@ -33,7 +59,8 @@ impl Loader<'_> {
                         ModelError::new("`import *` is not supported").help("name what you need")
                     } else {
                         let help = did_you_mean(name, exports.keys().map(String::as_str));
-                        ModelError { help, ..ModelError::new(format!("`{module}` defines no `{name}`")) }
+                        let message = format!("`{}` defines no `{name}`", module.name());
+                        ModelError { help, ..ModelError::new(message) }
                     };
                     return Err(self.unit.locate(error, place(alias.range)));
                 };
@@ -43,14 +70,17 @@ impl Loader<'_> {
         Ok(values)
     }
 
-    /// Runs the file that a statement names, unless it has run, and returns its name.
-    fn import<'s>(&mut self, importer: u32, stmt: &'s StmtImportFrom) -> Result<&'s str, ModelError> {
-        let module = stmt.module.as_ref().map_or("", |module| module.as_str());
-        if stmt.level > 0 || module.contains('.') {
-            let error = ModelError::new("an import names a file beside the model, with no dots");
-            return Err(error.help("for `shared.once`, write `from shared import name`"));
+    /// Runs the file that a statement names, unless it has run.
+    fn import(&mut self, importer: u32, stmt: &StmtImportFrom) -> Result<Module, ModelError> {
+        let name = stmt.module.as_ref().map_or("", |module| module.as_str());
+        if stmt.level > 0 {
+            let error = ModelError::new("an import cannot begin with a dot");
+            return Err(error.help(format!(
+                "for `shared.once` beside the model, write `from shared import name`; {ACROSS_FOLDERS}"
+            )));
         }
-        if self.imported.contains_key(module) {
+        let (module, file) = self.find(importer, name)?;
+        if self.imported.contains_key(&module) {
             return Ok(module);
         }
         if self.importing.len() > limits::IMPORT_DEPTH {
@@ -59,45 +89,81 @@ impl Loader<'_> {
                 limits::IMPORT_DEPTH
             )));
         }
-        let file = self.find(importer, module)?;
         let index = self.add(file);
-        self.importing.push(module.to_owned());
+        self.importing.push(module.clone());
         let exports = self.run(index)?;
         self.importing.pop();
-        self.imported.insert(module.to_owned(), exports);
+        self.imported.insert(module.clone(), exports);
         Ok(module)
     }
 
-    /// A file beside the model comes before a contract, except in a file of the contract's own name.
-    fn find(&self, importer: u32, module: &str) -> Result<File, ModelError> {
-        let (name, contract) = (format!("{module}.once"), library::find(module));
-        let cycle = self.importing.iter().position(|open| open == module);
-        let is_users = !self.unit.files[importer as usize].source.built_in;
-        if let Some(path) = self.beside(&name)?.filter(|_| is_users && cycle.is_none()) {
-            let shown = std::path::Path::new(self.recipe.name).with_file_name(&name).display().to_string();
-            return Ok(File::new(&shown, &file::read(&path, &shown)?, false));
+    /// Looks beside the importer, then in the project's root, then among the contracts. A file whose
+    /// imports are being loaded is passed over, so that one can extend the contract of its own name.
+    fn find(&mut self, importer: u32, name: &str) -> Result<(Module, File), ModelError> {
+        let mut cycle = None;
+        if !self.unit.files[importer as usize].source.built_in && name != library::PRELUDE {
+            self.find_project()?;
+            for path in self.candidates(name) {
+                let module = Module::File(path.clone());
+                if let Some(start) = self.importing.iter().position(|open| *open == module) {
+                    cycle = Some(start);
+                } else if let Some(project) = &self.project
+                    && let Some(text) = project.read(&path)?
+                {
+                    return Ok((module, File::new(&project.shown(&path), &text, false)));
+                }
+            }
         }
-        match (contract, cycle) {
-            (Some(text), _) => Ok(File::new(&name, text, true)),
+        match (library::find(name), cycle) {
+            (Some(text), _) => {
+                Ok((Module::BuiltIn(name.to_owned()), File::new(&format!("{name}.once"), text, true)))
+            }
             (None, Some(start)) => {
-                let cycle = self.importing[start..].join(" imports ");
-                let error = ModelError::new(format!("the imports form a cycle: {cycle} imports {module}"));
+                let cycle =
+                    Vec::from_iter(self.importing[start..].iter().map(Module::name)).join(" imports ");
+                let error = ModelError::new(format!("the imports form a cycle: {cycle} imports {name}"));
                 Err(error.help("move what they share into a file that imports neither"))
             }
-            (None, None) => Err(library::missing_module(module)),
+            (None, None) => Err(self.missing(name)),
         }
     }
 
-    fn beside(&self, name: &str) -> Result<Option<PathBuf>, ModelError> {
-        let Some(folder) = self.recipe.folder else { return Ok(None) };
-        let folder = if folder.as_os_str().is_empty() { ".".as_ref() } else { folder };
-        let (Ok(path), Ok(folder)) = (folder.join(name).canonicalize(), folder.canonicalize()) else {
-            return Ok(None);
-        };
-        if !path.starts_with(folder) {
-            let error = ModelError::new(format!("{name} is a link to a file outside the model's folder"));
-            return Err(error.help("copy the file beside the model"));
+    /// Finds the project at the first import, and the model's own place in it.
+    fn find_project(&mut self) -> Result<(), ModelError> {
+        if let Some(folder) = self.recipe.folder.filter(|_| self.project.is_none()) {
+            self.project = Project::around(folder, self.recipe.name)?;
+            let home = self.project.as_ref().map_or(Path::new(""), |project| &project.home);
+            self.importing[0] = Module::main(home, self.recipe.name);
         }
-        Ok(path.is_file().then_some(path))
+        Ok(())
+    }
+
+    /// Where in the project the file being loaded may find this module.
+    fn candidates(&self, name: &str) -> Vec<PathBuf> {
+        let path = PathBuf::from_iter(name.split('.')).with_extension("once");
+        let beside = match self.importing.last() {
+            Some(Module::File(importer)) => importer.with_file_name(&path),
+            _ => path.clone(),
+        };
+        let mut candidates = vec![beside, path];
+        candidates.dedup();
+        candidates
+    }
+
+    fn missing(&self, name: &str) -> ModelError {
+        let mut error = library::missing_module(name);
+        match &self.project {
+            _ if error == library::python_module(name) => {}
+            Some(project) if project.marked => {
+                let tried = Vec::from_iter(self.candidates(name).iter().map(|path| project.shown(path)));
+                error.message = format!("there is no {}, and no contract of that name", tried.join(" or "));
+            }
+            _ if name.contains('.') => {
+                let message = format!("there is no {}.once beside the model", name.replace('.', "/"));
+                error = ModelError::new(message).help(ACROSS_FOLDERS);
+            }
+            _ => {}
+        }
+        error
     }
 }

@@ -6,6 +6,7 @@ mod file;
 mod import;
 mod names;
 mod nesting;
+mod project;
 mod setting;
 mod spec;
 
@@ -23,6 +24,8 @@ use crate::value::{Builtin, Exc, Heap, Store, Trap, Value};
 use crate::vm::{Image, Machine, Shapes};
 use crate::world::{Helper, World};
 use crate::{LoadError, Options, library};
+use import::Module;
+use project::Project;
 
 /// What a file's top level has defined.
 type Exports = HashMap<String, Value>;
@@ -48,9 +51,11 @@ struct Loader<'a> {
     store: Store,
     /// The names that need no import.
     built_ins: Exports,
-    imported: HashMap<String, Exports>,
+    /// Known from the first import on.
+    project: Option<Project>,
+    imported: HashMap<Module, Exports>,
     /// The files whose imports are being loaded, outermost first.
-    importing: Vec<String>,
+    importing: Vec<Module>,
 }
 
 pub fn load(recipe: &Recipe) -> Result<(Image, Spec), LoadError> {
@@ -83,7 +88,6 @@ impl<'a> Loader<'a> {
         let answers = Answer::ALL.map(|answer| (answer.name(), Value::Answer(answer)));
         let mut unit = Unit::default();
         unit.files.push(File::new(recipe.name, recipe.text, false));
-        let own_name = Path::new(recipe.name).file_stem().unwrap_or_default().to_string_lossy().into_owned();
         Self {
             recipe,
             settings: recipe.options.set.iter().map(|(name, text)| Setting::new(name, text)).collect(),
@@ -95,8 +99,9 @@ impl<'a> Loader<'a> {
                 .chain(answers)
                 .map(|(name, it)| (name.to_owned(), it))
                 .collect(),
+            project: None,
             imported: HashMap::default(),
-            importing: vec![own_name],
+            importing: vec![Module::main(Path::new(""), recipe.name)],
         }
     }
 
@@ -111,7 +116,7 @@ impl<'a> Loader<'a> {
             self.add(File::new("prelude.once", library::find(library::PRELUDE).unwrap_or_default(), true));
         let prelude = self.run(index)?;
         self.built_ins.extend(prelude.clone());
-        self.imported.insert(library::PRELUDE.to_owned(), prelude);
+        self.imported.insert(Module::BuiltIn(library::PRELUDE.to_owned()), prelude);
 
         let exports = self.run(MAIN)?;
         self.check_settings(&exports)?;

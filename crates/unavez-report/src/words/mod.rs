@@ -22,6 +22,7 @@ macro_rules! phrases {
 pub(crate) mod causes;
 mod findings;
 mod steps;
+mod terms;
 pub(crate) mod topics;
 mod verdicts;
 mod why;

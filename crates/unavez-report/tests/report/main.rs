@@ -8,4 +8,5 @@ mod names;
 mod order;
 mod pictures;
 mod support;
+mod terms;
 mod text;

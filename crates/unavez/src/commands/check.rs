@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum, ValueHint};
-use unavez_engine::{Program, Report, Spec};
-use unavez_report::Style;
+use clap::{Args, ValueHint};
+use unavez_engine::Program;
+use unavez_report::Alert;
 
 use crate::budget::Budget;
 use crate::console::Console;
+use crate::format::ReportFormat;
 use crate::mistake::{Mistake, Result};
 use crate::options::{Changes, Resources};
 use crate::status::Status;
@@ -29,26 +30,6 @@ pub struct Check {
     resources: Resources,
 }
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, ValueEnum)]
-pub enum ReportFormat {
-    #[default]
-    Text,
-    Json,
-    Html,
-    Mermaid,
-}
-
-impl ReportFormat {
-    pub fn render(self, spec: &Spec, report: &Report, changes: &Changes, style: &Style) -> String {
-        match self {
-            Self::Text => unavez_report::text(spec, report, style),
-            Self::Json => unavez_report::json(spec, report, &changes.overrides()),
-            Self::Html => unavez_report::html(spec, report, style),
-            Self::Mermaid => unavez_report::mermaid(spec, report, style),
-        }
-    }
-}
-
 impl Check {
     pub fn run(&self, console: &mut Console) -> Result<Status> {
         let several = self.models.len() > 1;
@@ -56,25 +37,32 @@ impl Check {
             return Err(Mistake::new("--format html writes one page, for one model")
                 .help("run it once for each: unavez check MODEL --format html > MODEL.html"));
         }
-        let mut worst = Status::Passed;
+        let (mut worst, mut alerts) = (Status::Passed, Vec::new());
         for (index, path) in self.models.iter().enumerate() {
-            if index > 0 && self.format != ReportFormat::Json {
+            if index > 0 && matches!(self.format, ReportFormat::Text | ReportFormat::Mermaid) {
                 console.line("");
             }
-            worst = worst.max(self.check(path, console).unwrap_or_else(|mistake| {
+            worst = worst.max(self.check(path, &mut alerts, console).unwrap_or_else(|mistake| {
                 if several && self.format == ReportFormat::Json {
                     console.print(&mistake.json(path));
                 }
+                alerts.push(mistake.alert(path));
                 console.complain(&mistake)
             }));
+        }
+        if let Some(ci) = self.format.for_ci() {
+            ci.print(&alerts, console);
         }
         Ok(worst)
     }
 
-    fn check(&self, path: &Path, console: &mut Console) -> Result<Status> {
+    fn check(&self, path: &Path, alerts: &mut Vec<Alert>, console: &mut Console) -> Result<Status> {
         let model = self.changes.load(path)?;
         let report = Budget::new(&self.resources).check(&model)?;
-        console.print(&self.format.render(model.spec(), &report, &self.changes, &console.style));
+        match self.format.for_ci() {
+            Some(_) => alerts.extend(unavez_report::alerts(model.spec(), &report, &console.style)),
+            None => console.print(&self.format.render(model.spec(), &report, &self.changes, &console.style)),
+        }
         Ok(report.verdict().into())
     }
 }

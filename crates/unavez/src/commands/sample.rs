@@ -6,9 +6,9 @@ use clap::{Args, ValueHint};
 use serde::Serialize;
 use unavez_engine::{Cut, Program, Sampling};
 
-use super::check::ReportFormat;
 use crate::budget::Budget;
 use crate::console::Console;
+use crate::format::ReportFormat;
 use crate::mistake::Result;
 use crate::options::{self, Changes, Resources};
 use crate::status::Status;
@@ -68,7 +68,7 @@ impl Sample {
                 console.line(&format!("{text}It ran with --seed {seed} --runs {runs}{early}."))
             }
             ReportFormat::Json => console.json_with(&text, &self.draw),
-            ReportFormat::Html | ReportFormat::Mermaid => console.print(&text),
+            _ => console.print(&text),
         }
         Ok(report.verdict().into())
     }

@@ -50,12 +50,15 @@ fn it_shows_a_fix_that_only_assumes_the_fault_away() {
         "new.once",
         weaker + "assume_no('crash', because='luck')\nmax_faults(1)\nrequest('order-1')\n",
     );
-    let changes = project.run("diff no_guard.once new.once --format json").exits(0).json()["changes"].take();
+    let changes = project.run("diff no_guard.once new.once --format json").exits(1).json()["changes"].take();
     let wanted = json!([
-        {"what": "assumption \"no crash\"", "old": null, "new": "luck"},
-        {"what": "handler", "old": "workers=2", "new": "workers=1"},
-        {"what": "max_faults", "old": "3", "new": "1"},
-        {"what": "request order-2", "old": "", "new": null},
+        {"what": "assumption \"no crash\"", "old": null, "new": "luck",
+         "name": "assume_no:crash", "weaker": true, "allowed": false},
+        {"what": "handler", "old": "workers=2", "new": "workers=1",
+         "name": "handler", "weaker": true, "allowed": false},
+        {"what": "max_faults", "old": "3", "new": "1", "name": "max_faults", "weaker": true, "allowed": false},
+        {"what": "request order-2", "old": "", "new": null,
+         "name": "request:order-2", "weaker": true, "allowed": false},
     ]);
     assert_eq!(changes, wanted);
     project
@@ -65,13 +68,26 @@ fn it_shows_a_fix_that_only_assumes_the_fault_away() {
 }
 
 #[test]
+fn asking_for_less_fails_until_each_change_is_allowed_by_name() {
+    let project = Project::with(&["no_guard"]);
+    project.write("new.once", built_in("no_guard").to_owned() + "max_faults(0)\nrequest('order-1')\n");
+    let diff = |options| project.run(&format!("diff no_guard.once new.once {options}"));
+    diff("").exits(1).prints("4 fixed").prints("asks for less").prints("--allow max_faults");
+    diff("--allow max_faults").exits(1).prints("--allow request:order-2");
+    diff("--allow max_faults --allow request").exits(1);
+    diff("--allow max_faults --allow request:order-2").exits(0).prints("3 → 0 (asks for less; allowed)");
+    project.run("diff no_guard.once no_guard.once --allow max_faults").exits(0);
+}
+
+#[test]
 fn it_never_passes_on_an_incomplete_search() {
     let project = Project::with(&["no_guard"]);
     project
         .write("holds.once", SWITCH)
         .write("endless.once", endless())
         .write("duplicate.once", endless_with_duplicate());
-    let diff = |models| project.run(&format!("diff {models} --max-memory 40M --format json"));
+    let allowed = "--allow request:order-2 --allow assume_no:key-expiry";
+    let diff = |models| project.run(&format!("diff {models} {allowed} --max-memory 40M --format json"));
     let unsure = diff("no_guard.once endless.once").exits(3).json();
     assert_eq!(
         [unsure["fixed"].as_array().unwrap().len(), unsure["undecided"].as_array().unwrap().len()],

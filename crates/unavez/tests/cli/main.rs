@@ -1,6 +1,7 @@
 //! Runs the real binary in a temporary project. Each module is one feature.
 
 mod check;
+mod ci;
 mod diff;
 mod explain;
 mod files;
@@ -13,6 +14,7 @@ mod new;
 mod options;
 mod project;
 mod replay;
+mod root;
 mod sample;
 mod streams;
 mod test;

@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
-use unavez_engine::{Program, Report};
+use unavez_engine::{Program, Report, Source};
 use unavez_lang::Model;
-use unavez_report::{CaseResult, Style};
+use unavez_report::{Alert, AlertKind, CaseResult, Style};
 
 use super::rewrite::ExpectLine;
 use crate::console::{BAD, Console, FAINT, GOOD, WARNING, count, paint, shown, wrapped};
-use crate::findings::{Identity, text_of, why_incomplete};
+use crate::findings::{Identity, alerts_of, text_of, why_incomplete};
 use crate::mistake::Result;
 use crate::options::Changes;
 use crate::status::Status;
@@ -57,6 +57,7 @@ pub struct Comparison {
     pub updated: bool,
     unexpected: Vec<Identity>,
     missing: Vec<Identity>,
+    lines: Vec<ExpectLine>,
 }
 
 impl Comparison {
@@ -68,7 +69,7 @@ impl Comparison {
         let surprising = |finding: &&Identity| complete || !expected.iter().any(|line| line.covers(finding));
         let unexpected = found.difference(&expected).filter(surprising).cloned().collect();
         let missing = expected.difference(&found).filter(|_| complete).cloned().collect();
-        Self { model, report, updated: false, unexpected, missing }
+        Self { model, report, updated: false, unexpected, missing, lines: lines.to_vec() }
     }
 
     pub fn grade(&self) -> Grade {
@@ -87,6 +88,21 @@ impl Comparison {
         let [more, fewer] = if self.updated { ["added", "removed"] } else { ["unexpected", "missing"] };
         let unexpected = self.unexpected.iter().map(move |finding| format!("{more}: {finding}"));
         unexpected.chain(self.missing.iter().map(move |finding| format!("{fewer}: {finding}")))
+    }
+
+    /// The unexpected findings, and each `expect` line that no finding matches.
+    fn alerts(&self, style: &Style) -> Vec<Alert> {
+        let spec = self.model.spec();
+        let mut alerts = alerts_of(&self.unexpected, spec, &self.report, style);
+        alerts.retain(|alert| alert.kind() != AlertKind::Passed);
+        let Source { name, text, .. } = &spec.sources[0];
+        for ExpectLine { identity, span } in &self.lines {
+            let Some(missing) = identity.as_ref().filter(|it| self.missing.contains(it)) else { continue };
+            let message = format!("missing: {missing}. If that is right, run `unavez test --update`.");
+            let line = text[..span.start].replace("\r\n", "\n").split(['\r', '\n']).count() as u32;
+            alerts.push(Alert::new(AlertKind::Failure, "missing", "missing finding", &message, name, line));
+        }
+        alerts
     }
 
     /// Each difference, why the search is incomplete, and the traces of what was not expected.
@@ -155,6 +171,14 @@ impl Case {
                 console
                     .json_with(&mistake.json(&self.path), &Fields { result, unexpected: &[], missing: &[] });
             }
+        }
+    }
+
+    pub fn alerts(&self, style: &Style) -> Vec<Alert> {
+        match &self.result {
+            Ok(_) if self.grade().status() == Status::Passed => Vec::new(),
+            Ok(comparison) => comparison.alerts(style),
+            Err(mistake) => vec![mistake.alert(&self.path)],
         }
     }
 

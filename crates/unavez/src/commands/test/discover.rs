@@ -53,8 +53,7 @@ fn imports(files: &[PathBuf], changes: &Changes) -> HashSet<PathBuf> {
     for path in files.iter().filter(|path| path.is_file()) {
         let Some(model) = changes.load(path).ok().filter(runs) else { continue };
         let sources = model.spec().sources[1..].iter().filter(|source| !source.built_in);
-        let names = sources.filter_map(|source| Path::new(&source.name).file_name());
-        imported.extend(names.map(|name| place(&path.with_file_name(name))));
+        imported.extend(sources.map(|source| place(Path::new(&source.name))));
     }
     imported
 }

@@ -14,6 +14,7 @@ use unavez_lang::Model;
 
 use crate::budget::Budget;
 use crate::console::Console;
+use crate::format::Ci;
 use crate::mistake::{Mistake, Result};
 use crate::options::{Changes, Resources};
 use crate::status::Status;
@@ -47,6 +48,8 @@ enum TestFormat {
     Text,
     Json,
     Junit,
+    Github,
+    Sarif,
 }
 
 impl Test {
@@ -57,7 +60,7 @@ impl Test {
                 .help("put max_faults(...), assume_no(...) or the new value in the model instead"));
         }
         let mut tally = BTreeMap::<Grade, usize>::new();
-        let mut junit = Vec::new();
+        let (mut junit, mut alerts) = (Vec::new(), Vec::new());
         for discover::Found { path, model } in discover::models(&self.paths, &self.changes) {
             let start = Instant::now();
             let result = model.and_then(|model| self.test(model, &path));
@@ -66,6 +69,7 @@ impl Test {
                 TestFormat::Text => case.print_text(console),
                 TestFormat::Json => case.print_json(&self.changes, console),
                 TestFormat::Junit => junit.push(case.junit(start.elapsed())),
+                TestFormat::Github | TestFormat::Sarif => alerts.extend(case.alerts(&console.style)),
             }
             if let Err(mistake) = &case.result {
                 console.complain(mistake);
@@ -76,6 +80,8 @@ impl Test {
             TestFormat::Text => self.print_tally(&tally, console),
             TestFormat::Json => {}
             TestFormat::Junit => console.print(&unavez_report::junit(&junit)),
+            TestFormat::Github => Ci::Github.print(&alerts, console),
+            TestFormat::Sarif => Ci::Sarif.print(&alerts, console),
         }
         Ok(tally.keys().map(|grade| grade.status()).max().unwrap_or(Status::Mistake))
     }

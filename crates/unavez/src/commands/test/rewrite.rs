@@ -11,6 +11,7 @@ const LINE_ENDS: [char; 2] = ['\r', '\n'];
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 /// An `expect` statement.
+#[derive(Clone)]
 pub struct ExpectLine {
     /// The finding that it requires. `None` if that is unknown, because some line is not valid.
     pub identity: Option<Identity>,

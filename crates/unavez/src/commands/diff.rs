@@ -1,22 +1,24 @@
 //! `unavez diff`: what a change did to the findings.
 
-mod terms;
-
 use std::path::PathBuf;
 
-use clap::{Args, ValueHint};
+use clap::{Args, ValueEnum, ValueHint};
 use serde::Serialize;
 use unavez_engine::{Program, Report, Spec, Verdict};
+use unavez_report::terms::{self, Change};
+use unavez_report::{Alert, AlertKind, Style};
 
 use crate::budget::Budget;
 use crate::console::{BAD, Console, FAINT, GOOD, STRONG, WARNING, paint};
-use crate::findings::{Identity, text_of, why_incomplete};
+use crate::findings::{Identity, alerts_of, text_of, why_incomplete};
+use crate::format::Ci;
 use crate::mistake::Result;
-use crate::options::{Changes, Format, Resources};
+use crate::options::{Changes, Resources};
 use crate::status::Status;
 
 #[derive(Args)]
-#[command(after_help = "It passes if both searches are complete and the change introduces no finding.")]
+#[command(after_help = "It passes if both searches are complete, and the change neither introduces a \
+    finding nor asks for less.")]
 pub struct Diff {
     /// The model before the change
     #[arg(value_hint = ValueHint::FilePath)]
@@ -26,9 +28,13 @@ pub struct Diff {
     #[arg(value_hint = ValueHint::FilePath)]
     new: PathBuf,
 
+    /// Accept that the new model asks for less in this term, such as max_faults (repeatable)
+    #[arg(long, value_name = "NAME")]
+    allow: Vec<String>,
+
     /// How to write the result
     #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    format: DiffFormat,
 
     #[command(flatten)]
     changes: Changes,
@@ -37,20 +43,31 @@ pub struct Diff {
     resources: Resources,
 }
 
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum DiffFormat {
+    #[default]
+    Text,
+    Json,
+    Github,
+    Sarif,
+}
+
 impl Diff {
     pub fn run(&self, console: &mut Console) -> Result<Status> {
         let (old, new) = (self.changes.load(&self.old)?, self.changes.load(&self.new)?);
         let old = Side { spec: old.spec(), report: Budget::new(&self.resources).check(&old)? };
         let new = Side { spec: new.spec(), report: Budget::new(&self.resources).check(&new)? };
-        let difference = Difference::between(&old, &new);
+        let difference = Difference::between(&old, &new, &self.allow);
         match self.format {
-            Format::Text => difference.print(&old, &new, console),
-            Format::Json => {
+            DiffFormat::Text => difference.print(&old, &new, console),
+            DiffFormat::Github => Ci::Github.print(&difference.alerts(&old, &new, &console.style), console),
+            DiffFormat::Sarif => Ci::Sarif.print(&difference.alerts(&old, &new, &console.style), console),
+            DiffFormat::Json => {
                 let report = unavez_report::json(new.spec, &new.report, &self.changes.overrides());
                 console.json_with(&report, &difference);
             }
         }
-        Ok(if !difference.introduced.is_empty() {
+        Ok(if !difference.introduced.is_empty() || difference.refused().next().is_some() {
             Status::Finding
         } else if old.report.complete() && new.report.complete() {
             Status::Passed
@@ -79,7 +96,37 @@ struct Difference<'a> {
     kept: Vec<Identity>,
     /// The findings of one side that an incomplete search cannot place.
     undecided: Vec<Identity>,
-    changes: Vec<terms::Change>,
+    changes: Vec<Reviewed>,
+}
+
+#[derive(Serialize)]
+struct Reviewed {
+    #[serde(flatten)]
+    change: Change,
+    /// Whether it asks for less, and `--allow` names it.
+    allowed: bool,
+}
+
+impl Reviewed {
+    fn new(change: Change, allow: &[String]) -> Self {
+        Self { allowed: change.weaker && allow.contains(&change.name), change }
+    }
+
+    fn is_refused(&self) -> bool {
+        self.change.weaker && !self.allowed
+    }
+
+    fn text(&self, style: &Style) -> String {
+        let text = self.change.text(style.lang);
+        match (self.change.weaker, self.allowed) {
+            (false, _) => text,
+            (true, true) => format!("{text} (asks for less; allowed)"),
+            (true, false) => {
+                let name = shlex::try_quote(&self.change.name).unwrap_or_default();
+                format!("{text} (to accept it: --allow {name})")
+            }
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -91,7 +138,7 @@ struct Outline<'a> {
 }
 
 impl<'a> Difference<'a> {
-    fn between(old: &'a Side, new: &Side) -> Self {
+    fn between(old: &'a Side, new: &Side, allow: &[String]) -> Self {
         let (before, after) = (Identity::all(&old.report), Identity::all(&new.report));
         let complete = new.report.complete();
         let (fixed, mut undecided): (Vec<_>, Vec<_>) =
@@ -112,8 +159,30 @@ impl<'a> Difference<'a> {
             introduced,
             kept: before.intersection(&after).cloned().collect(),
             undecided,
-            changes: terms::changes(old.spec, new.spec),
+            changes: terms::changes(old.spec, new.spec)
+                .into_iter()
+                .map(|it| Reviewed::new(it, allow))
+                .collect(),
         }
+    }
+
+    /// The changes that ask for less, and were not allowed.
+    fn refused(&self) -> impl Iterator<Item = &Reviewed> {
+        self.changes.iter().filter(|change| change.is_refused())
+    }
+
+    fn alerts(&self, old: &Side, new: &Side, style: &Style) -> Vec<Alert> {
+        let mut alerts = alerts_of(&self.introduced, new.spec, &new.report, style);
+        let at_top =
+            |kind, rule, title, message: String| Alert::new(kind, rule, title, &message, new.name(), 1);
+        for change in self.refused() {
+            alerts.push(at_top(AlertKind::Failure, "asks-for-less", "asks for less", change.text(style)));
+        }
+        if !old.report.complete() {
+            let why = why_incomplete(old.spec, &old.report, style);
+            alerts.push(at_top(AlertKind::Incomplete, "inconclusive", "the old model is inconclusive", why));
+        }
+        alerts
     }
 
     fn print(&self, old: &Side, new: &Side, console: &mut Console) {
@@ -127,6 +196,16 @@ impl<'a> Difference<'a> {
                 format!("Of those fixed, {worse} only got worse: fewer kinds of fault are needed now.");
             console.line(&paint(BAD, &text));
         }
+        if self.refused().next().is_some() {
+            console.line(&paint(
+                BAD,
+                "The new model asks for less, which can hide a finding without fixing it.",
+            ));
+        }
+        let changes = |refused: bool| {
+            let some = self.changes.iter().filter(|change| change.is_refused() == refused);
+            Vec::from_iter(some.map(|change| change.text(&console.style)))
+        };
         let introduced = if self.old.complete { "Introduced:" } else { "Not seen in the old model:" };
         let groups = [
             (
@@ -141,11 +220,8 @@ impl<'a> Difference<'a> {
             ),
             (FAINT, "Kept:", Vec::from_iter(self.kept.iter().map(Identity::to_string))),
             (WARNING, "Undecided:", Vec::from_iter(self.undecided.iter().map(Identity::to_string))),
-            (
-                WARNING,
-                "Bounds and assumptions:",
-                Vec::from_iter(self.changes.iter().map(ToString::to_string)),
-            ),
+            (BAD, "Asks for less:", changes(true)),
+            (WARNING, "Bounds and assumptions:", changes(false)),
         ];
         for (ink, title, lines) in groups.iter().filter(|(_, _, lines)| !lines.is_empty()) {
             console.line(&format!("\n{}", paint(*ink, title)));

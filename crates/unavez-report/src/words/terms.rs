@@ -1,0 +1,15 @@
+//! The terms of a model, and changes to them.
+
+phrases! {
+    term_added(term) => "added {term}", "se agregó {term}";
+    term_removed(term) => "removed {term}", "se quitó {term}";
+    term_changed(term, old, new) => "changed {term}: {old} → {new}", "cambió {term}: {old} → {new}";
+    no_value() => "nothing", "nada";
+
+    term_request(label) => "request {label}", "el pedido {label}";
+    term_assumption(kind) => "assumption \"no {kind}\"", "el supuesto \"no ocurre {kind}\"";
+    term_does(services) => "promised action of {services}", "la acción prometida de {services}";
+    term_may_repeat(service) => "may_repeat of {service}", "may_repeat de {service}";
+    term_invariant(name) => "invariant {name}", "el invariante {name}";
+    term_goal(name) => "goal {name}", "la meta {name}";
+}

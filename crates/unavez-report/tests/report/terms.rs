@@ -1,0 +1,94 @@
+//! Which changes to a model ask for less.
+
+use unavez_engine::{Program, Spec};
+use unavez_lang::{Model, Options};
+use unavez_report::Lang;
+use unavez_report::terms::{asks_for_less, changes};
+
+const MODEL: &str = r#"
+db = Table()
+pay = Provider()
+spare = Provider()
+first = request("a", payload=1)
+request("b", payload=2)
+max_faults(3)
+assume_no("key-expiry")
+
+@handler(does=[pay, db], workers=2)
+def charge(req):
+    db.put(req.id, req.payload)
+    return DONE
+
+@job(workers=2)
+def sweep(): db.scan()
+
+@task(workers=2)
+def migrate(): db.scan()
+
+@invariant
+def small(): return len(db.rows) < 3
+
+@eventually
+def full(): return len(db.rows) == 2
+"#;
+
+fn spec(text: &str) -> Spec {
+    let model = Model::from_source("model.once", text, None, &Options::default());
+    model.unwrap_or_else(|error| panic!("{error} in {text}")).spec().clone()
+}
+
+fn edited(old: &str, new: &str) -> Spec {
+    assert!(MODEL.contains(old), "{old}");
+    spec(&MODEL.replace(old, new))
+}
+
+fn weaker(old: &Spec, new: &Spec) -> Vec<String> {
+    asks_for_less(old, new).into_iter().map(|change| change.name).collect()
+}
+
+#[test]
+fn each_weakening_is_named_and_its_reverse_asks_for_no_less() {
+    for (old, new, name) in [
+        ("max_faults(3)", "max_faults(0)", "max_faults"),
+        ("db], workers=2", "db], workers=1", "handler"),
+        ("@job(workers=2)", "@job", "job:sweep"),
+        ("@task(workers=2)", "@task", "task:migrate"),
+        ("@task(workers=2)", "", "task:migrate"),
+        ("request(\"b\", payload=2)", "", "request:b"),
+        ("payload=2", "payload=2, may_reject=True", "request:b"),
+        ("payload=2", "payload=2, after=first", "request:b"),
+        (", payload=2", "", "request:b"),
+        ("\"key-expiry\"", "\"key-expiry\", \"crash\"", "assume_no:crash"),
+        ("max_faults(3)", "assume_no('lost-reply', at=db)", "assume_no:lost-reply@db"),
+        ("[pay, db]", "[pay]", "does:db"),
+        ("[pay, db]", "[(pay, spare), db]", "does:pay"),
+        ("[pay, db]", "[pay, db], may_repeat=[pay]", "may_repeat:pay"),
+        ("@invariant", "", "invariant:small"),
+        ("@eventually", "", "goal:full"),
+    ] {
+        let (before, after) = (spec(MODEL), edited(old, new));
+        assert_eq!(weaker(&before, &after), [name], "{new}");
+        assert_eq!(weaker(&after, &before), [""; 0], "the reverse of {new}");
+    }
+}
+
+#[test]
+fn a_change_of_design_or_of_names_asks_for_no_less() {
+    for (old, new) in [
+        ("@job(workers=2)", ""),
+        ("def charge", "def pay_once"),
+        ("request(\"b\"", "request(\"order-2\""),
+        ("\"key-expiry\"", "\"key-expiry\", at=pay"),
+        ("\"key-expiry\"", "\"key-expiry\", because='keys last'"),
+        ("@handler(does=[pay, db]", "log = Provider()\n@handler(does=[db, pay], may_repeat=[log]"),
+    ] {
+        assert_eq!(weaker(&spec(MODEL), &edited(old, new)), [""; 0], "{new}");
+    }
+}
+
+#[test]
+fn a_change_is_told_in_both_languages() {
+    let [change] = changes(&spec(MODEL), &edited("[pay, db]", "[pay]")).try_into().unwrap();
+    assert_eq!(change.text(Lang::En), "removed promised action of db");
+    assert_eq!(change.text(Lang::Es), "se quitó la acción prometida de db");
+}
