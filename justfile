@@ -19,13 +19,17 @@ lint:
 compare cases="5000" seed="2":
     PROPTEST_CASES={{ cases }} PROPTEST_RNG_SEED={{ seed }} cargo test --release -p unavez-engine --test search reference
 
-# Rewrite the snapshots, and the output that the docs show
+# Rewrite the snapshots, the wheel's stubs, and the output that the docs show
 refresh:
     UNAVEZ_UPDATE_DOCS=1 INSTA_UPDATE=always cargo test --workspace
 
 # Time unavez beside its peers; name sections to run only those
 bench *sections:
     cargo bench -p unavez-bench -- {{ sections }}
+
+# Build the wheel into dist/; needs maturin
+wheel:
+    maturin build --release --out dist
 
 # Do all that CI does
 ci:

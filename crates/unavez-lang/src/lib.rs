@@ -26,6 +26,7 @@ mod limits;
 mod load;
 mod model;
 mod program;
+mod stubs;
 mod suggest;
 mod value;
 mod vm;
@@ -33,3 +34,4 @@ mod world;
 
 pub use library::{FileDoc, ItemDoc, LIBRARY, ServiceDoc, describe};
 pub use model::{Expectation, LoadError, Model, Options};
+pub use stubs::{STUB_HEADER, built_in_stubs, stub};

@@ -39,12 +39,18 @@ static CANCEL: LazyLock<Arc<AtomicBool>> = LazyLock::new(|| {
 pub struct Budget<'a> {
     resources: &'a Resources,
     start: Instant,
+    cancel: Arc<AtomicBool>,
 }
 
 impl<'a> Budget<'a> {
     /// Starts the clock.
     pub fn new(resources: &'a Resources) -> Self {
-        Self { resources, start: Instant::now() }
+        Self::until(resources, &CANCEL)
+    }
+
+    /// The same for a search that this flag ends, and not Ctrl-C.
+    pub fn until(resources: &'a Resources, cancel: &Arc<AtomicBool>) -> Self {
+        Self { resources, start: Instant::now(), cancel: cancel.clone() }
     }
 
     /// Explores every run of a model.
@@ -64,7 +70,7 @@ impl<'a> Budget<'a> {
             threads: self.resources.threads.unwrap_or(0),
             timeout: self.time_left(),
             max_memory: self.resources.max_memory,
-            cancel: CANCEL.clone(),
+            cancel: self.cancel.clone(),
             progress: io::stderr().is_terminal().then(|| spinner(&model.spec().sources[0].name, unit)),
         };
         search(&limits).map_err(|error| Mistake::in_run(error, model.spec()))

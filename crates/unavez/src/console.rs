@@ -2,7 +2,7 @@
 //!
 //! Commands always write in colour, and the console removes it where it is not wanted.
 
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, IsTerminal, Write};
 use std::path::Path;
 
 use anstream::stream::{AsLockedWrite, RawStream};
@@ -48,6 +48,18 @@ impl Console {
 
     pub fn line(&mut self, text: &str) {
         self.print(&format!("{text}\n"));
+    }
+
+    /// Whether standard output still takes results.
+    pub fn is_open(&self) -> bool {
+        self.failure.is_none()
+    }
+
+    /// Empties the screen, if the results go to one.
+    pub fn clear(&mut self) {
+        if io::stdout().is_terminal() {
+            self.print("\x1b[2J\x1b[H");
+        }
     }
 
     /// Writes text, which may be a model's, wrapped and indented.

@@ -6,6 +6,7 @@
 mod budget;
 mod commands;
 mod console;
+mod discover;
 mod files;
 mod findings;
 mod format;
@@ -13,6 +14,7 @@ mod mistake;
 mod names;
 mod options;
 mod status;
+mod watch;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -9,6 +9,7 @@ mod lab;
 mod new;
 mod replay;
 mod sample;
+mod stubs;
 mod test;
 
 use clap::{Parser, Subcommand};
@@ -58,6 +59,8 @@ enum Command {
     Explain(explain::Explain),
     /// Open the lessons and the step-by-step explorer in a browser
     Lab(lab::Lab),
+    /// Write type stubs, which give a Python editor the names that models use
+    Stubs(stubs::Stubs),
     /// Write the completion script for a shell
     Completions(completions::Completions),
 }
@@ -74,6 +77,7 @@ impl Cli {
             Command::New(command) => command.run(console),
             Command::Explain(command) => command.run(console),
             Command::Lab(command) => command.run(console),
+            Command::Stubs(command) => command.run(console),
             Command::Completions(command) => Ok(command.run(console)),
         }
     }

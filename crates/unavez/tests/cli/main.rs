@@ -17,5 +17,7 @@ mod replay;
 mod root;
 mod sample;
 mod streams;
+mod stubs;
 mod test;
 mod update;
+mod watch;

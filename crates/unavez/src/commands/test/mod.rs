@@ -1,7 +1,6 @@
 //! `unavez test`: findings against `expect` lines.
 
 mod case;
-mod discover;
 mod rewrite;
 mod update;
 
@@ -14,6 +13,7 @@ use unavez_lang::Model;
 
 use crate::budget::Budget;
 use crate::console::Console;
+use crate::discover;
 use crate::format::Ci;
 use crate::mistake::{Mistake, Result};
 use crate::options::{Changes, Resources};

@@ -1,0 +1,120 @@
+"""What every model can use without an import."""
+
+from collections.abc import Callable, Iterable
+from typing import Any, Final, TypeVar, overload
+
+_T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
+_C = TypeVar("_C", bound=type)
+
+class _Answer:
+    """What a handler tells the sender."""
+
+class _Request:
+    """Something that the sender delivers at least once. Its other fields are its envelope."""
+
+    id: Any
+    payload: Any
+    may_reject: bool
+    after: _Request | None
+    def __getattr__(self, field: str) -> Any: ...
+
+DONE: Final[_Answer]
+"""Every promised action has happened."""
+ACCEPTED: Final[_Answer]
+"""The promised actions will happen, or a person will take over."""
+REJECTED: Final[_Answer]
+"""None of the promised actions has happened or will."""
+UNKNOWN: Final[_Answer]
+"""An error that promises nothing, and that the sender does not retry."""
+RETRY: Final[_Answer]
+"""Not final: the sender delivers the request again."""
+
+class Timeout(Exception):
+    """A call got no reply. It may have taken effect, or may still."""
+
+# Declarations
+
+def handler(*, does: Iterable[Any], workers: int = 2, may_repeat: Iterable[Any] = ...) -> Callable[[_F], _F]:
+    """A function that receives requests. `does` lists the services whose action DONE promises."""
+
+@overload
+def job(function: _F, /) -> _F:
+    """A function that starts over and over: a reconciler, a relay, a consumer."""
+
+@overload
+def job(*, workers: int = 1) -> Callable[[_F], _F]: ...
+@overload
+def task(function: _F, /) -> _F:
+    """A function that each worker runs until it has returned once."""
+
+@overload
+def task(*, workers: int = 1) -> Callable[[_F], _F]: ...
+def invariant(function: _F, /) -> _F:
+    """A predicate that must be true in every state."""
+
+def eventually(function: _F, /) -> _F:
+    """A goal: a predicate that must be true in some settled state that stays within reach."""
+
+@overload
+def service(cls: _C, /) -> _C:
+    """State that outlives attempts. Each method runs without interruption."""
+
+@overload
+def service(*, ordered: bool = False) -> Callable[[_C], _C]: ...
+def event(method: _F, /) -> _F:
+    """A method that can happen by itself at any time."""
+
+def request(
+    id: Any, payload: Any = None, may_reject: bool = False, after: _Request | None = None, **fields: Any
+) -> _Request:
+    """Something for the sender to deliver. Requests with the same `id` are one operation."""
+
+def assume_no(*kinds: str, at: Any = None, because: str | None = None) -> None:
+    """These kinds of fault do not happen; with `at`, not in calls to that service or inside it."""
+
+def max_faults(n: int, because: str | None = None) -> None:
+    """The most faults in one run, all kinds counted together. The default is 3."""
+
+def expect(property: str, /, *kinds: str) -> None:
+    """A finding that `unavez test` requires."""
+
+# In attempts and methods
+
+def choose(items: Iterable[_T]) -> _T:
+    """One item; every one is tried. With none, a method cannot run now."""
+
+def unique() -> Any:
+    """An opaque value that equals no other: a random key."""
+
+def attempt() -> Any:
+    """The opaque identity of this attempt or, in a method, of its caller."""
+
+def sleep(*duration: Any, **options: Any) -> None:
+    """Lets others run for a while."""
+
+# In methods
+
+def running(a: Any) -> bool:
+    """Whether that attempt has neither ended nor crashed."""
+
+def wait(condition: Any) -> None:
+    """Waits, with no effect, until the method can run through with the condition true."""
+
+def block() -> None:
+    """Waits, and keeps the changes so far. The method runs again from its start."""
+
+def within() -> bool:
+    """Whether the caller is in a `with` block on this service."""
+
+def fault(kind: str) -> bool:
+    """False, and also True at the cost of one fault of that kind."""
+
+def effect(req: Any) -> None:
+    """This service has performed the action for `req`."""
+
+def undo(req: Any) -> None:
+    """This service's action for `req` is reversed, and counts as never having happened."""
+
+def escalate(req: Any) -> None:
+    """A person now owns the operation."""

@@ -1,0 +1,126 @@
+# Written by `unavez stubs`, which overwrites it.
+"""Amazon DynamoDB: conditional writes, reads that are stale by default, transactions and lazy TTL.
+
+    table = DynamoDB()
+    table.put_item(req.id, {"status": "INPROGRESS"}, condition=attribute_not_exists, ttl=30)
+
+A condition is a function of the latest item, which is None if there is none. (That conditions see
+the latest value is unconfirmed.) A write with `does=req` is itself the action for that request.
+Predicates read `table.items`. This contract follows the documentation and was not run against the
+service.
+
+There is no clock. An item written with `ttl`, in seconds, has an attribute "expired", which stands
+for comparing its timestamp with the time. A ttl under an hour is a lease, which runs out at any time
+after the attempt that set it has ended. A longer one is meant to outlast the retries. An expired
+item stays, for reads and for conditions, until it is deleted some time later. [5]
+
+Faults
+  replica-lag           A copy misses this write. Any later read that is not consistent may return
+                        what it replaced. [1] That reads never go back in time is unconfirmed, so
+                        here they can.
+  transaction-conflict  A transaction is cancelled because it met another. [4]
+  pause                 A lease runs out while the attempt that set it is still running.
+  key-expiry            A ttl of an hour or more runs out, or a client token's ten minutes do. [4]
+  A 500 is a `Timeout` here: the write may or may not have happened. [3]
+
+Sources, under
+https://github.com/awsdocs/amazon-dynamodb-developer-guide/tree/bfe8e5ee42f3cae9f0b58580f8d3816d21781d6a/doc_source
+  [1] HowItWorks.ReadConsistency.md
+  [2] WorkingWithItems.md
+  [3] Programming.Errors.md
+  [4] transaction-apis.md
+  [5] howitworks-ttl.md
+
+Left out
+  Queries, scans, indexes, batches, streams, global tables, throttling, TransactGetItems, a single
+  write that fails because it meets a transaction, and the retries that an SDK makes by itself.
+  For several tables in one transaction, use keys such as `("orders", req.id)`.
+"""
+
+from typing import Any
+from __builtins__ import *
+
+HOUR: Any
+
+LONG: Any
+
+class ConditionalCheckFailedException(Exception):
+    """The condition was false, perhaps because of an earlier try. `args[0]` is the item. [2]"""
+
+class TransactionCanceledException(Exception):
+    """Nothing was written. `args[0]` has a reason for each action. [4]
+
+    A reason is "None", "ConditionalCheckFailed" or "TransactionConflict".
+    """
+
+class IdempotentParameterMismatchException(Exception):
+    """The client token was already used with other parameters. [4]"""
+
+def attribute_not_exists(item: Any) -> Any:
+    """The condition that there is no item."""
+
+def attribute_exists(item: Any) -> Any:
+    """The condition that there is an item."""
+
+def Put(key: Any, item: Any, condition: Any = None, ttl: Any = None) -> Any:
+    """`put_item` as an action of `transact_write_items`."""
+
+def Update(key: Any, update: Any, condition: Any = None, ttl: Any = None) -> Any:
+    """`update_item` as an action of `transact_write_items`."""
+
+def Delete(key: Any, condition: Any = None) -> Any:
+    """`delete_item` as an action of `transact_write_items`."""
+
+def ConditionCheck(key: Any, condition: Any) -> Any:
+    """An action of `transact_write_items` that only tests an item."""
+
+class DynamoDB:
+    """A table. `items` is what it holds at the start."""
+    expired: Any
+    expiries: Any
+    items: Any
+    stale: Any
+    tokens: Any
+
+    def __init__(self, items: Any = None) -> None: ...
+
+    def get_item(self, key: Any, consistent_read: Any = False) -> Any:
+        """The item, or None. Only a consistent read is sure to see every completed write. [1]"""
+
+    def put_item(self, key: Any, item: Any, condition: Any = None, ttl: Any = None, does: Any = None) -> Any:
+        """Creates or replaces the item, if the condition holds. [2]"""
+
+    def update_item(self, key: Any, update: Any, condition: Any = None, ttl: Any = None, does: Any = None) -> Any:
+        """Stores `update(item)`, atomically, and returns it. A repeat applies it again. [2]
+
+        It creates an item that does not exist. The item's ttl stays unless a new one is given.
+        """
+
+    def delete_item(self, key: Any, condition: Any = None, does: Any = None) -> Any:
+        """Removes the item, if the condition holds. [2]"""
+
+    def transact_write_items(self, actions: Any, client_request_token: Any = None, does: Any = None) -> Any:
+        """Applies all of a list of Put, Update, Delete and ConditionCheck, or none. [4]
+
+        Repeating a successful call with its token changes nothing and succeeds. Of the parameters,
+        the functions are not compared.
+        """
+
+    def item_expires(self) -> Any:
+        """The time in an item's ttl passes. The item stays, with "expired" true. [5]"""
+
+    def expired_item_is_deleted(self) -> Any:
+        """The background process removes an expired item. [5]"""
+
+    def client_token_expires(self) -> Any:
+        """A client token is forgotten, so a repeat is a new transaction. [4]"""
+
+    def _allows(self, action: Any) -> Any: ...
+
+    def _write_one(self, action: Any, does: Any) -> Any: ...
+
+    def _apply(self, actions: Any, does: Any) -> Any: ...
+
+    def _with_ttl(self, key: Any, item: Any, ttl: Any, keep: Any) -> Any: ...
+
+    def _store(self, key: Any, item: Any, old: Any) -> Any: ...

@@ -1,0 +1,100 @@
+# Written by `unavez stubs`, which overwrites it.
+"""The services that every model can use without an import."""
+
+from typing import Any
+from __builtins__ import *
+
+class KeyMismatch(Exception):
+    """The idempotency key was already used with another payload."""
+
+class Declined(Exception):
+    """The provider refused for good. Nothing happened."""
+
+class Table:
+    """A durable key-value store. Each method is one atomic statement.
+
+    A write with `does=req` is itself the action for that request.
+    """
+    earlier: Any
+    leases: Any
+    pruned: Any
+    replicated: Any
+    rows: Any
+
+    def __init__(self, pruned: Any = False, replicated: Any = False) -> None: ...
+
+    def get(self, key: Any) -> Any:
+        """The row, or None."""
+
+    def get_from_replica(self, key: Any) -> Any:
+        """Like `get`, but a stale read gives any earlier row. Needs `replicated=True`."""
+
+    def scan(self) -> Any:
+        """Every row, as a dict."""
+
+    def put(self, key: Any, row: Any, does: Any = None) -> Any:
+        """Write the row, whatever was there. Writing None deletes it."""
+
+    def insert(self, key: Any, row: Any, lease: Any = False, does: Any = None) -> Any:
+        """Write only if the key is free. A leased row expires unless it is rewritten."""
+
+    def swap(self, key: Any, old: Any, new: Any, does: Any = None) -> Any:
+        """Write `new` only if the row equals `old`, and say whether it did."""
+
+    def delete(self, key: Any) -> Any:
+        """Remove the row, if there is one."""
+
+    def lease_runs_out(self) -> Any:
+        """A leased row goes once its holder has ended, or sooner if the holder pauses."""
+
+    def row_is_pruned(self) -> Any:
+        """With `pruned=True`, any row may be cleaned away."""
+
+    def _write(self, key: Any, row: Any, does: Any = None) -> Any: ...
+
+class Provider:
+    """An outside system that performs the action: a charge, a mail, a shipment."""
+    declines: Any
+    done: Any
+    keys: Any
+
+    def __init__(self, declines: Any = False) -> None: ...
+
+    def act(self, req: Any, key: Any = None) -> Any:
+        """Perform the action. A known key replays its first outcome instead."""
+
+    def find(self, req: Any) -> Any:
+        """Search the provider's records, which can lag behind its actions."""
+
+    def cancel(self, req: Any) -> Any:
+        """Reverse the action. Its key stays used, so acting with it again does nothing."""
+
+    def key_expires(self) -> Any:
+        """The provider forgets an idempotency key."""
+
+class Queue:
+    """An unordered at-least-once queue. A message that is not acknowledged comes back."""
+    copies: Any
+    ready: Any
+    taken: Any
+
+    def __init__(self, copies: Any = 2) -> None:
+        """Copies of one message beyond `copies` are merged, so a relay that resends is finite."""
+
+    def send(self, message: Any) -> Any:
+        """Add a message."""
+
+    def receive(self) -> Any:
+        """Wait for a message and take it. Any of those that are ready may come first."""
+
+    def ack(self, message: Any) -> Any:
+        """Remove a message for good, if this attempt still holds it."""
+
+    def message_comes_back(self) -> Any:
+        """A taken message is ready again once its holder has ended, or sooner if the holder pauses."""
+
+class Operator:
+    """A person who waits until nothing is in flight, finds out what happened and settles it."""
+
+    def review(self, req: Any) -> Any:
+        """Hand the operation to a person. From then on it counts as settled."""
