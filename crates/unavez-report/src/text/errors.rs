@@ -60,6 +60,7 @@ struct Excerpt {
 
 impl Excerpt {
     fn of(source: &str, line: usize, span: Option<Range<usize>>) -> Option<Self> {
+        let source = &with_lone_returns_as_newlines(source);
         let span =
             span.filter(|span| source.get(span.clone()).is_some()).or_else(|| whole_line(source, line))?;
         let start = source[..span.start].rfind('\n').map_or(0, |at| at + 1);
@@ -80,6 +81,11 @@ impl Excerpt {
         })
         .filter(|_| !source.is_empty())
     }
+}
+
+/// A lone CR ends a line too. Every byte stays in its place.
+fn with_lone_returns_as_newlines(source: &str) -> String {
+    Vec::from_iter(source.split("\r\n").map(|part| part.replace('\r', "\n"))).join("\r\n")
 }
 
 /// The bytes of a line, without its indentation.
