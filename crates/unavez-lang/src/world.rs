@@ -63,7 +63,10 @@ pub struct Budget {
 #[derive(Clone, Debug, Default)]
 pub struct Class {
     pub name: String,
+    /// Its first base.
     pub base: Option<u32>,
+    /// The ancestors that an exception class has only through further bases.
+    pub other_ancestors: Vec<u32>,
     /// Which `class` statement made it; `None` for a built-in exception.
     pub definition: Option<u32>,
     /// Otherwise it is an exception class.
@@ -149,5 +152,6 @@ impl World {
 
     pub fn inherits(&self, class: u32, ancestor: u32) -> bool {
         self.lineage(class).any(|class| class == ancestor)
+            || self.class(class).other_ancestors.contains(&ancestor)
     }
 }

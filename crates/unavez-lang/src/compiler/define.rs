@@ -9,10 +9,10 @@ use super::scope::{bound_names, names_bound_by};
 use super::stmt::does_nothing;
 use super::{Compiler, refusals};
 use crate::suggest::nearest_or_all;
-use crate::value::{Res, Value};
+use crate::value::{Kind, Res, Value};
 
 const FUNCTION_DECORATORS: [&str; 5] = ["handler", "job", "task", "invariant", "eventually"];
-const SPECIAL_METHODS: [&str; 3] = ["__init__", "__enter__", "__exit__"];
+const SPECIAL_METHODS: [&str; 5] = ["__init__", "__enter__", "__exit__", "__client__", "__disconnect__"];
 
 /// A decorator's name, and its arguments if it has brackets.
 fn parts(decorator: &ast::Decorator) -> (&str, Option<&ast::Arguments>) {
@@ -162,7 +162,11 @@ impl<'a> Compiler<'a> {
                 self.emit(Op::Const(Value::Unbound), base)
             }
             Some(([base], true)) => self.expr(base)?,
-            Some(_) => return self.refuse(&def.name, "a class can have only one base", "keep one of them"),
+            Some((bases, true)) => {
+                bases.iter().try_for_each(|base| self.expr(base))?;
+                self.emit(Op::Build(Kind::Tuple, bases.len() as u32), &def.name);
+            }
+            Some(_) => return self.refuse(&def.name, "a class takes no keywords", "name only its bases"),
         }
         self.service_options(def)?;
         let index = self.unit.classes.len();
@@ -264,7 +268,7 @@ impl<'a> Compiler<'a> {
     /// CPython gives names that start with `__` a meaning of their own.
     pub(super) fn check_member_name(&self, name: &str, at: TextRange) -> Res<()> {
         if name.starts_with("__") && !SPECIAL_METHODS.contains(&name) {
-            let help = "use a plain name; the only special ones are `__init__`, `__enter__` and `__exit__`";
+            let help = format!("use a plain name; the only special ones are {}", SPECIAL_METHODS.join(", "));
             return self.refuse(at, format!("`{name}` is not supported"), help);
         }
         Ok(())

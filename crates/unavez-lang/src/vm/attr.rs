@@ -91,6 +91,7 @@ impl Machine<'_> {
         match self.mode {
             Mode::TopLevel => Ok(Some(initial)),
             Mode::Setup(running) if running == service => Ok(Some(initial)),
+            Mode::Attempt(_) if self.in_client() => Ok(Some(initial)),
             Mode::Predicate => {
                 self.env.reads(service as usize);
                 let first = self.heap.next_id();

@@ -32,6 +32,10 @@ impl<'a> Machine<'a> {
                 }
                 self.call_service(service, name, count, names)
             }
+            (
+                Value::Obj(Kind::Method, _),
+                &[Value::Service(service), Value::Name(method), keywords, arguments],
+            ) => self.send_for_client(service, method, [keywords, arguments], count, names),
             (Value::Obj(Kind::Method, _), &[receiver, Value::Name(name)]) => {
                 self.call_method(receiver, self.unit.name(name), count, names)
             }

@@ -2,6 +2,7 @@
 
 use unavez_engine::MAX_SERVICES;
 
+use super::client::CLOSED;
 use super::{Machine, Mode};
 use crate::limits;
 use crate::value::{Exc, Kind, Res, Value, refuse, throw};
@@ -12,6 +13,7 @@ impl Machine<'_> {
         let def = &self.unit.classes[definition as usize];
         let values = self.stack.split_off(self.stack.len() - def.members.len());
         let [base, ordered] = self.operands();
+        let (base, other_ancestors) = self.split_bases(base)?;
         let base = match base {
             Value::Unbound => None,
             Value::Class(base) if self.world.lineage(base).count() < limits::DEPTH => Some(base),
@@ -52,6 +54,9 @@ impl Machine<'_> {
             is_service,
             ..inherited.unwrap_or_default()
         };
+        class.other_ancestors.extend(other_ancestors);
+        class.other_ancestors.sort_unstable();
+        class.other_ancestors.dedup();
         class.ordered = self.heap.truth(ordered.or(Value::Bool(class.ordered)));
         for (&(name, is_event), value) in def.members.iter().zip(values) {
             let member = Member { name, value, is_event };
@@ -63,6 +68,26 @@ impl Machine<'_> {
         self.push(Value::Class(self.world.classes.len() as u32));
         self.world.to_mut().classes.push(class);
         Ok(())
+    }
+
+    /// The first base, and every class that the further ones stand for.
+    fn split_bases(&self, bases: Value) -> Res<(Value, Vec<u32>)> {
+        let [first, further @ ..] = (if bases.is(Kind::Tuple) { self.heap.parts(bases) } else { &[] }) else {
+            return Ok((bases, Vec::new()));
+        };
+        let exception = |&base: &Value| match base {
+            Value::Class(class) if !self.world.class(class).is_service => Ok(class),
+            _ => Err(refuse("only an exception class can have several bases", "keep one of them")),
+        };
+        exception(first)?;
+        let mut ancestors = Vec::new();
+        for base in further {
+            let class = exception(base)?;
+            ancestors
+                .extend(self.world.lineage(class).chain(self.world.class(class).other_ancestors.clone()));
+            self.heap.spend(ancestors.len())?;
+        }
+        Ok((*first, ancestors))
     }
 
     pub(super) fn instantiate(&mut self, class: u32, count: usize, names: &[Value]) -> Res<()> {
@@ -102,7 +127,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    fn special(&self, service: u32, name: &str) -> Option<(crate::value::Name, Value)> {
+    pub(super) fn special(&self, service: u32, name: &str) -> Option<(crate::value::Name, Value)> {
         let name = self.unit.find_name(name)?;
         let function = self.world.class_of(service).member(name)?;
         function.is(Kind::Function).then_some((name, function))
@@ -136,6 +161,9 @@ impl Machine<'_> {
             unreachable!("a block is closed once")
         };
         let error = self.pop();
+        if let Some(service) = service.checked_sub(CLOSED) {
+            return self.exit_closed_block(service, error);
+        }
         let class = error.given().map_or(Value::None, |error| Value::Class(self.heap.class_of(error)));
         self.stack.extend([Value::Unbound, class, error, Value::None]);
         self.call_special(service, "__exit__", 3, &[]).map(drop)

@@ -44,10 +44,13 @@ impl<'a> Machine<'a> {
     }
 
     pub fn resume(&mut self, local: View, reply: Option<View>) -> Res<Stop> {
-        self.unpack_attempt(local)?;
+        let service = self.unpack_attempt(local)?;
         let reply = match reply {
             Some(reply) => unpack_reply(reply, &mut self.heap)?,
-            None => Err(self.new_exception(Exc::Timeout as u32, &[])?),
+            None => {
+                self.close_blocks(service);
+                Err(self.new_exception(Exc::Timeout as u32, &[])?)
+            }
         };
         let result = match reply {
             Ok(result) => {

@@ -8,6 +8,7 @@ mod attr;
 mod builtins;
 mod call;
 mod class;
+mod client;
 mod declare;
 mod entry;
 mod generator;

@@ -51,15 +51,31 @@ impl<'a> Machine<'a> {
     ) -> Res<()> {
         let arguments = self.stack.split_off(self.stack.len() - count);
         self.pop();
+        if let Some(client) = self.client(service) {
+            return self.enter_client(service, client, method, names, Some(&arguments));
+        }
+        self.send(service, method, names.to_vec(), arguments, false)
+    }
+
+    /// Makes a call, past the service's client. A late copy of a `harmless` one cannot matter.
+    pub(super) fn send(
+        &mut self,
+        service: u32,
+        method: Name,
+        names: Vec<Value>,
+        arguments: Vec<Value>,
+        harmless: bool,
+    ) -> Res<()> {
         let within = self.stack.contains(&Value::Guard(service));
-        let call = Call { method, within, caught: self.caught_mistakes(), names: names.to_vec(), arguments };
+        let call = Call { method, within, caught: self.caught_mistakes(), names, arguments };
         match self.mode {
+            Mode::Attempt(_) if self.is_in_closed_block(service) => self.time_out(),
             Mode::Attempt(role) => Err(Box::new(Trap::Suspend(Stop::Call {
                 service: service as usize,
                 call: self.pack(Sharing::Functions, |packer| call.write(packer))?,
-                local: self.pack(Sharing::Constants, |packer| self.write_attempt(role, packer))?,
-                site: self.unit.site(self.place().unwrap_or_default()),
-                inert: self.is_inert(service, &call),
+                local: self.pack(Sharing::Constants, |packer| self.write_attempt(role, service, packer))?,
+                site: self.unit.site(self.place_of_call().unwrap_or_default()),
+                inert: harmless || self.is_inert(service, &call),
             }))),
             Mode::TopLevel => self.call_from_top_level(service, &call),
             Mode::Predicate => Err(refuse(
@@ -130,8 +146,9 @@ impl<'a> Machine<'a> {
         Unpacker::new(packed.view()).value(&mut self.heap)
     }
 
-    fn write_attempt(&self, role: usize, packer: &mut Packer) -> Res<()> {
+    fn write_attempt(&self, role: usize, service: u32, packer: &mut Packer) -> Res<()> {
         packer.number(role);
+        packer.number(service as usize);
         let ends = self.frames.iter().skip(1).map(|frame| frame.base - 1).chain([self.stack.len()]);
         for (frame, end) in self.frames.iter().zip(ends) {
             let (variables, operands) = self.stack[frame.base..end].split_at(frame.code.variables.len());
@@ -142,9 +159,11 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    pub(super) fn unpack_attempt(&mut self, local: View) -> Res<()> {
+    /// Returns the service that the attempt is calling.
+    pub(super) fn unpack_attempt(&mut self, local: View) -> Res<u32> {
         let mut unpacker = Unpacker::new(local);
         self.mode = Mode::Attempt(unpacker.number());
+        let service = unpacker.number() as u32;
         while !unpacker.is_done() {
             let [code, pc, operands] = std::array::from_fn(|_| unpacker.number());
             let code = &self.unit.codes[code];
@@ -155,6 +174,6 @@ impl<'a> Machine<'a> {
                 self.push(value);
             }
         }
-        Ok(())
+        Ok(service)
     }
 }
