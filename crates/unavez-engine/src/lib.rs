@@ -26,6 +26,7 @@ mod sample;
 mod search;
 mod spec;
 mod trace;
+mod value;
 
 pub use error::{ModelError, RunError};
 pub use graph::{Arrow, NoGraph, Node, StateGraph};
@@ -40,6 +41,7 @@ pub use sample::Sampling;
 pub use search::reference;
 pub use spec::*;
 pub use trace::*;
+pub use value::{Brackets, Float, Value, write_escaped};
 
 use limits::Watch;
 use machine::{Machine, Tuning};

@@ -7,6 +7,7 @@
 use crate::error::ModelError;
 use crate::spec::{Answer, Site, Spec};
 use crate::trace::{Access, Field, Outcome, Pick};
+use crate::value::Value;
 
 /// A value that can only be compared for equality: a random key or the identity of an attempt.
 ///
@@ -44,8 +45,8 @@ impl Packed {
     }
 }
 
-/// How to write an opaque value for a reader.
-pub type Labels<'a> = &'a dyn Fn(Opaque) -> String;
+/// What a trace calls an opaque value.
+pub type Labels<'a> = &'a dyn Fn(Opaque) -> Value;
 
 /// The code of a design: attempts, services and predicates.
 ///
@@ -71,7 +72,7 @@ pub trait Program: Sync {
     fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt>;
 
     /// The method's name and its arguments, as the caller wrote them: `"a"`, `key="a"`.
-    fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<String>);
+    fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<Value>);
 
     /// What a method returned or raised.
     fn show_reply(&self, reply: View, labels: Labels) -> Outcome;
@@ -187,8 +188,8 @@ pub trait Env {
     /// Whether the step is run for a trace. Only then do the notes below matter.
     fn recording(&self) -> bool;
 
-    /// How to write an opaque value in a note.
-    fn label(&self, opaque: Opaque) -> String;
+    /// What a note calls an opaque value.
+    fn label(&self, opaque: Opaque) -> Value;
 
     /// Notes what the last [`Env::choose`] picked.
     fn note_pick(&mut self, pick: Pick);

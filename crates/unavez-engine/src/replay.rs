@@ -1,13 +1,15 @@
 //! Takes a saved run again, on a program that may have changed.
 //!
 //! A step is matched by who takes it, what it does and which faults strike. Lines, arguments and
-//! results may differ, since a repair changes them.
+//! results may differ, since a repair changes them. Of a saved value only its text is left, so values
+//! are compared as they display.
 
 use crate::error::RunError;
 use crate::machine::Kind;
 use crate::report::{Cut, Finding};
 use crate::run::{Choice, Outlook, Run};
-use crate::trace::{Action, Step};
+use crate::trace::{Action, Call, Outcome, Step};
+use crate::value::Value;
 
 /// How often it goes back to try another of several steps that match equally well.
 const SECOND_TRIES: usize = 200;
@@ -109,14 +111,32 @@ fn likeness(saved: &Step, step: &Step) -> Option<[bool; 4]> {
         (Action::Return { .. }, Action::Return { .. }) => true,
         (a, b) => a == b,
     };
-    let picks = |step: &Step| step.picks.iter().map(|pick| pick.value.clone()).collect::<Vec<_>>();
+    let picks = |step: &Step| step.picks.iter().map(|pick| pick.value.to_string()).collect::<Vec<_>>();
     let same_picks = picks(saved) == picks(step);
     let no_alternative = saved.picks.is_empty() || step.picks.iter().all(|pick| pick.among == 1);
     let details = [
         same_picks,
-        saved.action == step.action,
+        exchange(saved) == exchange(step),
         saved.effects == step.effects,
-        saved.accesses == step.accesses,
+        accesses(saved) == accesses(step),
     ];
     (alike && saved.faults == step.faults && (same_picks || no_alternative)).then_some(details)
+}
+
+/// What a step passes, and what it gets or answers.
+fn exchange(step: &Step) -> Vec<String> {
+    match &step.action {
+        Action::Call { call: Call { arguments, .. }, outcome, .. }
+        | Action::Arrive { call: Call { arguments, .. }, outcome } => {
+            let result = outcome.iter().filter_map(Outcome::value);
+            arguments.iter().chain(result).map(Value::to_string).collect()
+        }
+        Action::Return { answer } => answer.iter().map(|answer| answer.name().to_owned()).collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn accesses(step: &Step) -> Vec<(bool, [Option<String>; 3])> {
+    let text = |value: &Option<Value>| value.as_ref().map(Value::to_string);
+    step.accesses.iter().map(|it| (it.write, [&it.key, &it.value, &it.before].map(text))).collect()
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::spec::Site;
 use crate::trace::{Snapshot, Step};
+use crate::value::Value;
 
 /// The result of a search.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -78,7 +79,7 @@ pub enum Cut {
 }
 
 /// A value that took ever new forms.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Growth {
     /// The service, or the handler, job or task, that holds it.
     pub owner: String,
@@ -88,8 +89,8 @@ pub struct Growth {
     pub field: Option<String>,
     /// How many different states the owner had.
     pub states: u64,
-    /// A few of the value's forms, early to late, each cut to a line.
-    pub examples: Vec<String>,
+    /// A few of the value's forms, early to late.
+    pub examples: Vec<Value>,
 }
 
 /// A property with a minimal set of kinds of fault that breaks it.

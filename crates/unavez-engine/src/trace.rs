@@ -1,38 +1,30 @@
 //! Runs as data, in the model's own terms.
 //!
-//! Saved reports hold [`Step`]s, so their serialised form is a stored format: a new field needs a
-//! default, and an old one keeps its meaning. All text is the user's, and is not escaped.
+//! All text is the user's, and is not escaped.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::spec::{Answer, Deed, RoleKind, Site};
+use crate::value::Value;
 
 /// One uninterrupted step of a run.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Step {
     /// Who takes it. The sender's steps and a service's events have no attempt.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attempt: Option<Attempt>,
     /// What happens.
-    #[serde(flatten)]
     pub action: Action,
     /// The kind of each fault that strikes in it.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub faults: Vec<String>,
     /// The line of the call or the return.
-    #[serde(flatten)]
     pub site: Option<Site>,
     /// What each `choose` picked, in the method and then in its caller.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub picks: Vec<Pick>,
     /// What the method or event read and wrote, in order.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub accesses: Vec<Access>,
     /// What the service did in the real world.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub effects: Vec<Effect>,
     /// How the attempt ended within this step, other than by [`Action::Return`] or [`Action::Crash`].
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub ending: Option<Ending>,
 }
 
@@ -62,7 +54,7 @@ impl Step {
 }
 
 /// One execution of a handler, job or task.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Attempt {
     /// `A`, `B`, ... in order of starting; never reused within a run.
     pub name: String,
@@ -71,7 +63,6 @@ pub struct Attempt {
     /// What sort of function that is.
     pub kind: RoleKind,
     /// The label of the request that a handler received.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub request: Option<String>,
 }
 
@@ -84,29 +75,24 @@ impl Attempt {
 }
 
 /// What happens in a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(tag = "action", rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     /// A handler receives its request, or a job or task starts, and runs up to its first call.
     Start,
     /// The attempt calls a service, and runs on up to its next call.
     Call {
         /// The call.
-        #[serde(flatten)]
         call: Call,
         /// What the network does with it.
         transit: Transit,
         /// What the method gave, even if the reply was lost. `None` if it did not run to its end.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         outcome: Option<Outcome>,
     },
     /// A late call arrives. The step's attempt made it, and may have ended since.
     Arrive {
         /// The call.
-        #[serde(flatten)]
         call: Call,
         /// What the method gave, which nobody hears.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         outcome: Option<Outcome>,
     },
     /// Something happens in a service by itself.
@@ -119,7 +105,6 @@ pub enum Action {
     /// A handler or task returns. With a `lost-reply` fault, the sender misses the answer.
     Return {
         /// A handler's answer.
-        #[serde(default, skip_serializing_if = "Option::is_none")]
         answer: Option<Answer>,
     },
     /// The attempt vanishes, before the call or the return at the step's line.
@@ -132,19 +117,18 @@ pub enum Action {
 }
 
 /// A call to a service.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Call {
     /// The service's name.
     pub service: String,
     /// The method's name.
     pub method: String,
     /// Each argument as the caller passed it: `"a"`, `key="a"`.
-    pub arguments: Vec<String>,
+    pub arguments: Vec<Value>,
 }
 
 /// What the network does with a call. In all but the first case the caller gets a timeout.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Transit {
     /// It arrives and its reply comes back.
     Delivered,
@@ -157,20 +141,28 @@ pub enum Transit {
 }
 
 /// How a method ended.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Outcome {
     /// With this value.
-    Returned(String),
+    Returned(Value),
     /// With this exception.
-    Raised(String),
+    Raised(Value),
     /// It is blocked, and others can see that.
     Waits,
 }
 
+impl Outcome {
+    /// What it returned or raised.
+    pub fn value(&self) -> Option<&Value> {
+        match self {
+            Self::Returned(value) | Self::Raised(value) => Some(value),
+            Self::Waits => None,
+        }
+    }
+}
+
 /// How an attempt or a run ended in the middle of a step.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Ending {
     /// A job reached its end.
     Finished,
@@ -186,10 +178,10 @@ pub enum Ending {
 }
 
 /// What a `choose` picked.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pick {
     /// The item.
-    pub value: String,
+    pub value: Value,
     /// How many items there were.
     pub among: usize,
 }
@@ -198,24 +190,36 @@ pub struct Pick {
 ///
 /// An entry of a mapping has its key. A member of a set or a list is a key whose value is `True`.
 /// A plain attribute, or a collection taken as a whole, has no key. A value of `None` means absent.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Access {
-    /// The attribute, and the keys that lead to a nested collection: `rows`, `earlier["a"]`.
+    /// The attribute.
     pub field: String,
+    /// The keys that lead from it to a nested collection: `"a"` in `earlier["a"]`.
+    pub path: Vec<Value>,
     /// The entry.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub key: Option<String>,
+    pub key: Option<Value>,
     /// Whether it is a write.
     pub write: bool,
     /// What was read or written.
-    pub value: Option<String>,
+    pub value: Option<Value>,
     /// What a write replaced.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub before: Option<String>,
+    pub before: Option<Value>,
+}
+
+impl Access {
+    /// A read of an attribute, or of one entry of it.
+    pub fn read(field: &str, key: Option<Value>, value: Option<Value>) -> Self {
+        Self { field: field.to_owned(), path: Vec::new(), key, write: false, value, before: None }
+    }
+
+    /// A write that replaces `before` with `value`.
+    pub fn write(field: &str, key: Option<Value>, before: Option<Value>, value: Option<Value>) -> Self {
+        Self { write: true, before, ..Self::read(field, key, value) }
+    }
 }
 
 /// Something that a step's service did in the real world.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Effect {
     /// What it did.
     pub deed: Deed,
@@ -224,16 +228,16 @@ pub struct Effect {
 }
 
 /// A named value, for a reader.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Field {
     /// The attribute or variable.
     pub name: String,
     /// Its value.
-    pub value: String,
+    pub value: Value,
 }
 
 /// A state of a run, for a reader.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
     /// Each service's name and attributes.
     pub services: Vec<(String, Vec<Field>)>,
@@ -267,7 +271,7 @@ pub struct Standing {
 }
 
 /// An attempt between two steps.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Suspended {
     /// Which one.
     pub attempt: Attempt,

@@ -109,7 +109,7 @@ impl Context<'_> {
         if let Answers::Engine(env) = &mut self.answers
             && env.recording()
         {
-            env.note_pick(Pick { value: format!("{item:?}"), among });
+            env.note_pick(Pick { value: crate::show::value(&item), among });
         }
         item
     }

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use unavez_engine::{
-    Env, Field, Halt, Labels, ModelError, Outcome, Packed, Program, Served, Spec, Stop, View,
+    Env, Field, Halt, Labels, ModelError, Outcome, Packed, Program, Served, Spec, Stop, Value, View,
 };
 
 use crate::attempt::{Body, Duty, Local, Tree};
@@ -116,7 +116,7 @@ impl Program for Model {
         result
     }
 
-    fn show_call(&self, _: usize, call: View, _: Labels) -> (String, Vec<String>) {
+    fn show_call(&self, _: usize, call: View, _: Labels) -> (String, Vec<Value>) {
         let Envelope { method, .. } = self.values.unpack(call.bytes);
         (method.name.to_owned(), show::arguments(&method.arguments))
     }

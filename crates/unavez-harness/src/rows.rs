@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::fmt::{self, Debug};
 
-use unavez_engine::Access;
+use unavez_engine::{Access, Value};
 
 /// A map for the state of a service. It notes each read and write, from which a report works out
 /// the cause of a bug. Any other collection is checked as well, but its bugs may go unnamed.
@@ -40,8 +40,8 @@ fn note(access: impl FnOnce() -> Access) {
     }
 }
 
-fn shown(value: Option<impl Debug>) -> Option<String> {
-    value.map(|value| format!("{value:?}"))
+fn shown(value: Option<impl Debug>) -> Option<Value> {
+    value.map(|value| crate::show::value(&value))
 }
 
 impl<K: Ord + Debug, V: Debug> Rows<K, V> {
@@ -82,13 +82,7 @@ impl<K: Ord + Debug, V: Debug> Rows<K, V> {
     }
 
     fn read(&self, key: Option<impl Debug>, value: Option<impl Debug>) -> Access {
-        Access {
-            field: self.name.to_owned(),
-            key: shown(key),
-            write: false,
-            value: shown(value),
-            before: None,
-        }
+        Access::read(self.name, shown(key), shown(value))
     }
 
     fn write<Q: Ord + Debug + ?Sized>(&self, key: &Q, value: Option<&V>) -> Access

@@ -179,7 +179,11 @@ impl Hash for Method {
 
 impl fmt::Debug for Method {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}({})", self.name, crate::show::arguments(&self.arguments).join(", "))
+        write!(
+            f,
+            "{}",
+            unavez_engine::Value::Record(self.name.into(), crate::show::arguments(&self.arguments))
+        )
     }
 }
 

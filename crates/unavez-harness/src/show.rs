@@ -1,8 +1,15 @@
-//! Values as a trace shows them. All that is known of a user's value is its `Debug` text.
+//! Rust values as the engine takes them.
+//!
+//! A user's value need only implement `Debug`, so that is the one place to learn its structure from,
+//! and this is the one place that reads it. The text is kept as it is, so a hand-written `Debug`
+//! that the reader cannot take apart still shows as its author meant.
 
 use std::fmt::Debug;
 
-use unavez_engine::{Field, Outcome};
+use unavez_engine::{Brackets, Field, Float, Outcome, Value};
+
+/// How deep a value is taken apart.
+const DEEPEST: usize = 16;
 
 /// An argument that a trace shows as `name=value`.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -14,38 +21,98 @@ impl<T: Debug> Debug for Named<T> {
     }
 }
 
+/// Any value, with its own spelling.
+pub fn value(value: &dyn Debug) -> Value {
+    spelled(&format!("{value:?}"))
+}
+
 /// The members of a tuple, or else the value itself.
-pub fn arguments(value: &dyn Debug) -> Vec<String> {
+pub fn arguments(value: &dyn Debug) -> Vec<Value> {
     let text = format!("{value:?}");
-    inside(&text, "(", ")").map_or_else(|| vec![text.clone()], items)
+    inside(&text, "(", ")").map_or_else(|| vec![&*text], items).into_iter().map(spelled).collect()
 }
 
 /// An `Err` is what the method raised.
 pub fn reply(value: &dyn Debug) -> Outcome {
     let text = format!("{value:?}");
     match inside(&text, "Err(", ")") {
-        Some(error) => Outcome::Raised(error.to_owned()),
-        None => Outcome::Returned(inside(&text, "Ok(", ")").unwrap_or(&text).to_owned()),
+        Some(error) => Outcome::Raised(spelled(error)),
+        None => Outcome::Returned(spelled(inside(&text, "Ok(", ")").unwrap_or(&text))),
     }
 }
 
 /// The fields of a struct, or else the value itself.
 pub(crate) fn fields(value: &dyn Debug) -> Vec<Field> {
     let text = format!("{value:?}");
-    let field = |item: &String| {
-        item.split_once(": ").map(|(name, value)| Field { name: name.to_owned(), value: value.to_owned() })
+    let field = |(name, value): (&str, &str)| Field { name: name.to_owned(), value: spelled(value) };
+    let fields = inside(split_name(&text).1, " { ", " }").and_then(pairs);
+    fields.unwrap_or_else(|| vec![("state", &text)]).into_iter().map(field).collect()
+}
+
+pub(crate) fn spelled(text: &str) -> Value {
+    Value::Spelled(text.to_owned(), Box::new(structure(text, 0)))
+}
+
+fn structure(text: &str, depth: usize) -> Value {
+    scalar(text).or_else(|| compound(text, depth)).unwrap_or_else(|| Value::symbol(text))
+}
+
+fn scalar(text: &str) -> Option<Value> {
+    let float = || Some(Value::Float(Float(text.parse().ok().filter(|_| text.contains('.'))?)));
+    (text == "None")
+        .then_some(Value::Absent)
+        .or_else(|| text.parse().ok().map(Value::Boolean))
+        .or_else(|| text.parse().ok().map(Value::Integer))
+        .or_else(float)
+        .or_else(|| inside(text, "\"", "\"").map(Value::from))
+}
+
+fn compound(text: &str, depth: usize) -> Option<Value> {
+    let part = |text: &str| structure(text, depth + 1);
+    let parts = |list: &str| items(list).into_iter().map(part).collect();
+    let named = |(name, value): (&str, &str)| Value::Named(name.to_owned(), Box::new(part(value)));
+    let (name, rest) = split_name(text);
+    Some(match (name, rest.chars().next().filter(|_| depth < DEEPEST)?) {
+        ("", '(') => Value::Sequence(Brackets::Tuple, parts(inside(rest, "(", ")")?)),
+        ("", '[') => Value::Sequence(Brackets::List, parts(inside(rest, "[", "]")?)),
+        ("", '{') => match pairs(inside(rest, "{", "}")?) {
+            Some(entries) => Value::Map(entries.into_iter().map(|(key, it)| (part(key), part(it))).collect()),
+            None => Value::Sequence(Brackets::Set, parts(inside(rest, "{", "}")?)),
+        },
+        ("Some", '(') => part(inside(rest, "(", ")")?),
+        (_, '=') => named((name, &rest[1..])),
+        (_, '(') => Value::Record(name.to_owned(), parts(inside(rest, "(", ")")?)),
+        _ => Value::Record(
+            name.to_owned(),
+            pairs(inside(rest, " { ", " }")?)?.into_iter().map(named).collect(),
+        ),
+    })
+}
+
+/// The identifier that a text begins with, and the rest.
+fn split_name(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c: char| !c.is_alphanumeric() && c != '_').unwrap_or(text.len()))
+}
+
+/// The items of a list, if each is `key: value`.
+fn pairs(list: &str) -> Option<Vec<(&str, &str)>> {
+    let pair = |item| {
+        let key = *split(item, ':').first()?;
+        Some((key, str::strip_prefix(item, key)?.strip_prefix(": ")?))
     };
-    let body = inside(text.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_'), " { ", " }");
-    let fields = body.and_then(|body| items(body).iter().map(field).collect());
-    fields.unwrap_or_else(|| vec![Field { name: "state".to_owned(), value: text }])
+    items(list).into_iter().map(pair).collect()
 }
 
 fn inside<'t>(text: &'t str, open: &str, close: &str) -> Option<&'t str> {
     text.strip_prefix(open)?.strip_suffix(close)
 }
 
-/// Splits at the commas that are outside brackets and strings.
-fn items(list: &str) -> Vec<String> {
+fn items(list: &str) -> Vec<&str> {
+    split(list, ',')
+}
+
+/// Splits at the separators that are outside brackets and strings.
+fn split(list: &str, separator: char) -> Vec<&str> {
     let (mut depth, mut in_string, mut escaped) = (0, false, false);
     let separates = |c: char| {
         match c {
@@ -55,11 +122,11 @@ fn items(list: &str) -> Vec<String> {
             _ if in_string => {}
             '(' | '[' | '{' => depth += 1,
             ')' | ']' | '}' => depth -= 1,
-            _ => return c == ',' && depth == 0,
+            _ => return c == separator && depth == 0,
         }
         false
     };
-    list.split(separates).map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+    list.split(separates).map(str::trim).filter(|item| !item.is_empty()).collect()
 }
 
 #[cfg(test)]
@@ -68,9 +135,10 @@ mod tests {
 
     #[test]
     fn only_the_outermost_tuple_is_taken_apart() {
-        assert_eq!(arguments(&("a, \"(", [1, 2], Named("key", (3,)))), [r#""a, \"(""#, "[1, 2]", "key=(3,)"]);
-        assert_eq!(arguments(&"(a, b)"), [r#""(a, b)""#]);
-        assert_eq!(arguments(&()), [""; 0]);
+        let shown = |value: &dyn Debug| arguments(value).iter().map(Value::to_string).collect::<Vec<_>>();
+        assert_eq!(shown(&("a, \"(", [1, 2], Named("key", (3,)))), [r#""a, \"(""#, "[1, 2]", "key=(3,)"]);
+        assert_eq!(shown(&"(a, b)"), [r#""(a, b)""#]);
+        assert_eq!(shown(&()), [""; 0]);
     }
 
     #[test]
@@ -78,5 +146,13 @@ mod tests {
         let names = |value: &dyn Debug| fields(value).into_iter().map(|field| field.name).collect::<Vec<_>>();
         assert_eq!(names(&Field { name: "a: b, c".into(), value: "}".into() }), ["name", "value"]);
         assert_eq!(names(&[1, 2]), ["state"]);
+    }
+
+    #[test]
+    fn a_value_keeps_its_spelling_and_has_the_structure_of_a_models() {
+        let rows = std::collections::BTreeMap::from([("a: b", (Some(true), 1.5, None::<u8>))]);
+        let found = value(&rows);
+        assert_eq!(found.to_string(), format!("{rows:?}"));
+        assert_eq!(found.plain().to_string(), r#"{"a: b": (True, 1.5, None)}"#);
     }
 }

@@ -197,7 +197,7 @@ fn answer(steps: &[Step]) -> Reply {
 fn search(steps: &[Step]) -> Reply {
     let found = |step: &Step| match &step.action {
         Action::Call { call, outcome: Some(Outcome::Returned(value)), .. } => {
-            call.method == "find" && value == "True"
+            call.method == "find" && *value == true.into()
         }
         _ => false,
     };

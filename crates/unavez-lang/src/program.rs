@@ -1,6 +1,6 @@
 //! A model as the engine sees it.
 
-use unavez_engine::{Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Spec, Stop, View};
+use unavez_engine::{Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Spec, Stop, Value, View};
 
 use crate::Model;
 use crate::value::{Heap, Printer, Unpacker};
@@ -41,22 +41,23 @@ impl Program for Model {
         Machine::new(&self.image, env).execute(|machine| machine.predicate(predicate, states))
     }
 
-    fn show_call(&self, _: usize, call: View, labels: Labels) -> (String, Vec<String>) {
+    fn show_call(&self, _: usize, call: View, labels: Labels) -> (String, Vec<Value>) {
         let mut heap = self.heap();
         let Ok(call) = Call::unpack(call, &mut heap) else { return Default::default() };
         let (printer, method) = (self.printer(&heap, labels), self.image.unit.name(call.method));
         if let ("__exit__", [_, error, _]) = (method, &call.arguments[..]) {
             return (
                 method.to_owned(),
-                error.given().map(|error| printer.show_exception(error)).into_iter().collect(),
+                error.given().map(|error| printer.reflect_exception(error)).into_iter().collect(),
             );
         }
         let (positional, named) = call.arguments.split_at(call.arguments.len() - call.names.len());
-        let keyword =
-            |(&name, &value)| format!("{}={}", printer.str(name).unwrap_or_default(), printer.show(value));
+        let keyword = |(&name, &value)| {
+            Value::Named(printer.str(name).unwrap_or_default(), Box::new(printer.reflect(value)))
+        };
         let arguments = positional
             .iter()
-            .map(|&value| printer.show(value))
+            .map(|&value| printer.reflect(value))
             .chain(call.names.iter().zip(named).map(keyword));
         (method.to_owned(), arguments.collect())
     }
@@ -64,9 +65,9 @@ impl Program for Model {
     fn show_reply(&self, reply: View, labels: Labels) -> Outcome {
         let mut heap = self.heap();
         match unpack_reply(reply, &mut heap) {
-            Ok(Ok(result)) => Outcome::Returned(self.printer(&heap, labels).show(result)),
-            Ok(Err(exception)) => Outcome::Raised(self.printer(&heap, labels).show_exception(exception)),
-            Err(_) => Outcome::Returned("…".to_owned()),
+            Ok(Ok(result)) => Outcome::Returned(self.printer(&heap, labels).reflect(result)),
+            Ok(Err(exception)) => Outcome::Raised(self.printer(&heap, labels).reflect_exception(exception)),
+            Err(_) => Outcome::Returned(Value::symbol("…")),
         }
     }
 
@@ -74,8 +75,10 @@ impl Program for Model {
         let mut heap = self.heap();
         let Ok(attributes) = Unpacker::new(state).value(&mut heap) else { return Vec::new() };
         let printer = self.printer(&heap, labels);
-        let field =
-            |(name, value)| Field { name: self.image.unit.name(name).to_owned(), value: printer.show(value) };
+        let field = |(name, value)| Field {
+            name: self.image.unit.name(name).to_owned(),
+            value: printer.reflect(value),
+        };
         heap.attributes(attributes).map(field).collect()
     }
 
@@ -87,7 +90,7 @@ impl Program for Model {
         let printer = self.printer(&heap, labels);
         variables
             .into_iter()
-            .map(|(name, value)| Field { name: name.to_owned(), value: printer.show(value) })
+            .map(|(name, value)| Field { name: name.to_owned(), value: printer.reflect(value) })
             .collect()
     }
 }

@@ -2,7 +2,7 @@
 
 mod common;
 
-use unavez_engine::{Access, Env, Halt, Opaque, Packed, Pick, Program, Served, Stop};
+use unavez_engine::{Access, Env, Halt, Opaque, Packed, Pick, Program, Served, Stop, Value};
 
 /// Always picks the same item, and hands out opaque values from `next` on, in steps of `step`.
 #[derive(Default)]
@@ -42,8 +42,8 @@ impl Env for Script {
     fn recording(&self) -> bool {
         true
     }
-    fn label(&self, opaque: Opaque) -> String {
-        format!("#{}", opaque.0)
+    fn label(&self, opaque: Opaque) -> Value {
+        Value::symbol(format!("#{}", opaque.0))
     }
     fn note_pick(&mut self, _: Pick) {}
     fn note_access(&mut self, access: Access) {
@@ -229,8 +229,10 @@ fn reads_and_writes_are_noted_by_key() {
         let env = &mut script(0);
         first(&format!("def run(self):\n    {statement}"), "it.run()", env);
         notes += &format!("{statement}\n");
-        for Access { field, key, write, value, before } in &env.accesses {
-            let [key, value, before] = [key, value, before].map(|text| text.as_deref().unwrap_or("-"));
+        for Access { field, path, key, write, value, before } in &env.accesses {
+            let field = path.iter().fold(field.clone(), |field, key| format!("{field}[{key}]"));
+            let [key, value, before] =
+                [key, value, before].map(|it| it.as_ref().map_or("-".into(), Value::to_string));
             notes += &if *write {
                 format!("  write {field} {key}: {before} to {value}\n")
             } else {

@@ -67,7 +67,7 @@ impl<'a> Attempt<'a> {
 
     /// Inside a [`call`](Self::call), notes that it replaced `before` with `value` under `key`.
     pub fn wrote<V: Debug>(&self, key: impl Debug, before: Option<V>, value: Option<V>) {
-        let before = before.map(|before| format!("{before:?}"));
+        let before = before.map(|before| shared::value(&before));
         self.note(Access { write: true, before, ..access("rows", key, value) });
     }
 
@@ -194,7 +194,7 @@ impl<'a> Attempt<'a> {
             Err(mistake.help(format!("add `.does({provider:?})`")))
         };
         let is_listed = shared.spec.services.iter().any(|service| service.name == provider);
-        let before = self.has_acted(provider, operation).then(|| true.to_string());
+        let before = self.has_acted(provider, operation).then(|| shared::value(&true));
         self.note(Access { write: true, before, ..access("done", operation.id(), Some(true)) });
         self.deed(Deed::Act, if is_listed { shared.requests.asking_for(operation) } else { unlisted() });
     }
@@ -221,6 +221,5 @@ impl<'a> Attempt<'a> {
 }
 
 fn access(field: &str, key: impl Debug, value: Option<impl Debug>) -> Access {
-    let (key, value) = (Some(format!("{key:?}")), value.map(|value| format!("{value:?}")));
-    Access { field: field.to_owned(), key, write: false, value, before: None }
+    Access::read(field, Some(shared::value(&key)), value.map(|value| shared::value(&value)))
 }

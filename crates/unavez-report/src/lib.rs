@@ -36,7 +36,8 @@ pub use causes::{Cause, Diagnosis, cause, diagnose};
 pub use ci::{Alert, AlertKind, Case, CaseResult, alerts, github, junit, sarif};
 pub use escape::printable;
 pub use json::{
-    Overrides, ReadError, SCHEMA, Saved, SavedRun, json, json_error, json_line, json_run, read_saved,
+    JsonState, JsonStep, Overrides, ReadError, SCHEMA, Saved, SavedRun, json, json_error, json_line,
+    json_run, read_saved,
 };
 pub use pictures::{dot, html, mermaid, svg, svg_story};
 pub use story::{Account, Line, Mark, MarkKind, Place, Story, Summary, lines, stories, story, summary};

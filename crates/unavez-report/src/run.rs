@@ -2,12 +2,15 @@
 
 use unavez_engine::{
     Access, Action, Attempt, BUILT_IN_FAULTS, Call, Deed, Finding, Outcome, Property, Spec, Step, Transit,
+    Value,
 };
 
 use crate::style::Lang;
 
 /// The most characters of a value that a reader is shown.
 const LONGEST_VALUE: usize = 160;
+/// The same for one of several examples.
+const LONGEST_EXAMPLE: usize = 60;
 
 /// What a step means, beyond its fields.
 pub(crate) trait StepExt {
@@ -36,7 +39,7 @@ pub(crate) trait StepExt {
     /// Its accesses that are writes.
     fn writes(&self) -> impl Iterator<Item = &Access>;
     /// Every value that its service was given, read or wrote.
-    fn texts(&self) -> impl Iterator<Item = &str>;
+    fn values(&self) -> impl Iterator<Item = &Value>;
 }
 
 impl StepExt for Step {
@@ -107,19 +110,28 @@ impl StepExt for Step {
         self.accesses.iter().filter(|access| access.write)
     }
 
-    fn texts(&self) -> impl Iterator<Item = &str> {
+    fn values(&self) -> impl Iterator<Item = &Value> {
         let touched = self.accesses.iter().flat_map(|access| [&access.key, &access.value, &access.before]);
         let given = self.call().into_iter().flat_map(|call| &call.arguments);
         let picked = self.picks.iter().map(|pick| &pick.value);
-        touched.flatten().chain(given).chain(picked).map(String::as_str)
+        touched.flatten().chain(given).chain(picked)
     }
 }
 
 /// A value, without its end if it is very long.
-pub(crate) fn shorten(value: &str) -> String {
-    match value.char_indices().nth(LONGEST_VALUE) {
-        Some((end, _)) => format!("{}…", &value[..end]),
-        None => value.to_owned(),
+pub(crate) fn shorten(value: impl ToString) -> String {
+    clip(value.to_string(), LONGEST_VALUE)
+}
+
+/// One of the forms of a value that keeps growing.
+pub(crate) fn example(value: &Value) -> String {
+    clip(value.to_string(), LONGEST_EXAMPLE)
+}
+
+fn clip(text: String, chars: usize) -> String {
+    match text.char_indices().nth(chars) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
     }
 }
 
@@ -128,12 +140,14 @@ pub(crate) fn one_line(message: &str) -> String {
     message.lines().map(str::trim).collect::<Vec<_>>().join("; ")
 }
 
+/// `rows`, or `earlier["a"]` for a nested collection.
+pub(crate) fn field_name(access: &Access) -> String {
+    access.path.iter().fold(access.field.clone(), |name, key| format!("{name}[{key}]"))
+}
+
 /// `rows["order-1"]`, or `count`.
 pub(crate) fn entry_name(access: &Access) -> String {
-    access
-        .key
-        .as_ref()
-        .map_or_else(|| access.field.clone(), |key| format!("{}[{}]", access.field, shorten(key)))
+    field_name(access) + &access.key.as_ref().map(|key| format!("[{}]", shorten(key))).unwrap_or_default()
 }
 
 fn service_names<'a>(spec: &'a Spec, services: &[usize]) -> Vec<&'a str> {
@@ -159,11 +173,6 @@ pub(crate) fn model_name(spec: &Spec) -> &str {
 /// The id of the operation that a request belongs to.
 pub(crate) fn operation<'a>(spec: &'a Spec, label: &'a str) -> &'a str {
     spec.request(label).map_or(label, |request| &request.id)
-}
-
-/// The words of a value: its runs of letters and digits.
-pub(crate) fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
 /// An action that a step performed.

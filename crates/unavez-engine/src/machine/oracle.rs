@@ -8,6 +8,7 @@ use crate::error::ModelError;
 use crate::program::{Env, Halt, Labels, Opaque};
 use crate::spec::Deed;
 use crate::trace::{Access, Pick};
+use crate::value::Value;
 
 /// The most ways in which one execution can go.
 const MAX_BRANCHES: usize = 100_000;
@@ -206,8 +207,8 @@ impl Env for Oracle<'_> {
         self.labels.is_some()
     }
 
-    fn label(&self, opaque: Opaque) -> String {
-        self.labels.map_or_else(|| "#".to_owned(), |labels| labels(opaque))
+    fn label(&self, opaque: Opaque) -> Value {
+        self.labels.map_or_else(|| Value::symbol("#"), |labels| labels(opaque))
     }
 
     fn note_pick(&mut self, pick: Pick) {

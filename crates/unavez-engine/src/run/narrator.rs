@@ -8,6 +8,7 @@ use crate::machine::{Duty, Edge, Faults, Kind, Machine, Name, Output, Phase, Ran
 use crate::program::{Halt, Opaque, Stop};
 use crate::spec::{RoleKind, Site};
 use crate::trace::{Action, Attempt, Call, Effect, Ending, Outcome, Snapshot, Step, Suspended, Transit};
+use crate::value::Value;
 
 /// An attempt or a late call, as a reader knows it.
 #[derive(Clone)]
@@ -22,8 +23,8 @@ pub struct Narrator {
     /// By order of birth.
     characters: Vec<Character>,
     attempts: usize,
-    labels: HashMap<Name, String>,
-    random_values: usize,
+    labels: HashMap<Name, Value>,
+    random_values: u32,
 }
 
 impl Narrator {
@@ -37,7 +38,7 @@ impl Narrator {
         for ran in [edge.served, edge.resumed].into_iter().flatten() {
             for name in ran.fresh().filter(|&name| ran.new_identity() != Some(name)) {
                 self.random_values += 1;
-                self.labels.insert(name, format!("random#{}", self.random_values));
+                self.labels.insert(name, Value::Random(self.random_values));
             }
             if let (Some(site), Some(who)) = (self.recount(walk.machine, after, ran, &mut step), who) {
                 self.characters[who].site = Some(site);
@@ -68,7 +69,7 @@ impl Narrator {
         }
         let asked = [edge.served, edge.resumed].into_iter().flatten().filter_map(|ran| ran.new_identity());
         for identity in asked.chain(late.and_then(|late| late.identity)) {
-            self.labels.insert(identity, format!("attempt {}", self.characters[who].attempt.name));
+            self.labels.insert(identity, Value::Attempt(self.characters[who].attempt.name.clone()));
         }
         Some(who)
     }
@@ -183,8 +184,8 @@ impl Narrator {
         Some(Call { service: machine.spec.services[service as usize].name.clone(), method, arguments })
     }
 
-    fn label(&self, Opaque(name): Opaque) -> String {
-        self.labels.get(&name).cloned().unwrap_or_else(|| "random".to_owned())
+    fn label(&self, Opaque(name): Opaque) -> Value {
+        self.labels.get(&name).cloned().unwrap_or_else(|| Value::symbol("random"))
     }
 }
 

@@ -6,13 +6,13 @@ use crate::machine::{Machine, Owner, Shape};
 use crate::program::{Opaque, View};
 use crate::report::Growth;
 use crate::trace::Field;
+use crate::value::Value;
 
 /// A model that is merely large has met nearly all forms of its parts by half way. One that has no
 /// end met at least one in this many after that.
 const LATE_SHARE: usize = 6;
 const FEWEST_FORMS: usize = 50;
 const SAMPLES: usize = 32;
-const EXAMPLE_CHARS: usize = 60;
 
 /// `early` is the number of shapes that the first half of the search met.
 pub fn diagnose(machine: &Machine, early: usize) -> Option<Growth> {
@@ -28,13 +28,13 @@ pub fn diagnose(machine: &Machine, early: usize) -> Option<Growth> {
     if count < FEWEST_FORMS || late * LATE_SHARE < count {
         return None;
     }
-    let mut values = BTreeMap::<String, Vec<String>>::new();
+    let mut values = BTreeMap::<String, Vec<Value>>::new();
     for shape in machine.shapes().filter(|shape| shape.owner == owner).step_by(count.div_ceil(SAMPLES)) {
         fields(machine, shape)
             .into_iter()
             .for_each(|field| values.entry(field.name).or_default().push(field.value));
     }
-    let variety = |forms: &Vec<String>| forms.iter().collect::<BTreeSet<_>>().len();
+    let variety = |forms: &Vec<Value>| forms.iter().collect::<BTreeSet<_>>().len();
     let grown =
         values.into_iter().max_by_key(|(_, forms)| variety(forms)).filter(|(_, forms)| variety(forms) > 2);
     let (name, in_service) = match owner {
@@ -43,7 +43,7 @@ pub fn diagnose(machine: &Machine, early: usize) -> Option<Growth> {
         Owner::Message => return None,
     };
     let examples =
-        |forms: &Vec<String>| [0, forms.len() / 2, forms.len() - 1].map(|at| clip(&forms[at])).into();
+        |forms: &Vec<Value>| [0, forms.len() / 2, forms.len() - 1].map(|at| forms[at].clone()).into();
     Some(Growth {
         owner: name.clone(),
         in_service,
@@ -55,17 +55,11 @@ pub fn diagnose(machine: &Machine, early: usize) -> Option<Growth> {
 
 fn fields(machine: &Machine, shape: &Shape) -> Vec<Field> {
     let opaques: Vec<_> = (0..shape.names).map(Opaque).collect();
-    let (view, labels) =
-        (View { bytes: &shape.bytes, opaques: &opaques }, |opaque: Opaque| format!("#{}", opaque.0 + 1));
+    let (view, labels) = (View { bytes: &shape.bytes, opaques: &opaques }, |opaque: Opaque| {
+        Value::symbol(format!("#{}", opaque.0 + 1))
+    });
     match shape.owner {
         Owner::Service(service) => machine.program.show_state(service.into(), view, &labels),
         _ => machine.program.show_local(view, &labels),
-    }
-}
-
-fn clip(text: &str) -> String {
-    match text.char_indices().nth(EXAMPLE_CHARS) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text.to_owned(),
     }
 }

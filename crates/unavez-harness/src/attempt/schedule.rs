@@ -43,8 +43,8 @@ impl Local {
     }
 
     /// What the attempt has been told.
-    pub fn replies(&self) -> String {
-        format!("{:?}", self.history)
+    pub fn replies(&self) -> unavez_engine::Value {
+        crate::show::value(&self.history)
     }
 
     fn advance(mut self, model: &Model, env: &mut dyn Env) -> Result<Stop, Halt> {
@@ -119,7 +119,7 @@ impl Local {
 fn pick(items: &[String], env: &mut dyn Env) -> Result<usize, Halt> {
     let choice = env.choose(items.len())?;
     if env.recording() {
-        env.note_pick(Pick { value: items[choice].clone(), among: items.len() });
+        env.note_pick(Pick { value: crate::show::spelled(&items[choice]), among: items.len() });
     }
     Ok(choice)
 }

@@ -9,5 +9,5 @@ pub use panics::{Panic, Unwound, catch};
 pub use request::Requests;
 pub use sources::{Place, Sources};
 
-pub use crate::show::{arguments, reply};
+pub use crate::show::{arguments, reply, value};
 pub use crate::value::lock;

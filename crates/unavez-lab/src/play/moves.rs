@@ -87,7 +87,7 @@ fn describe(position: usize, line: Line, lang: Lang) -> Move {
             .picks
             .into_iter()
             .filter(|pick| is_event || pick.among > 1)
-            .map(|pick| pick.value)
+            .map(|pick| pick.value.to_string())
             .collect(),
         faults: step.faults.iter().map(|kind| fault(kind, lang)).collect(),
     }

@@ -1,8 +1,7 @@
 //! All that the page shows of a run.
 
 use serde::Serialize;
-use unavez_engine::Snapshot;
-use unavez_report::{Line, Story};
+use unavez_report::{JsonState, Line, Story};
 
 use super::Turn;
 use super::moves::{Mover, movers};
@@ -21,7 +20,7 @@ pub struct Scene {
     lines: Vec<Line>,
     /// The steps as SVG; if the run has a story, in that story's order and with its epilogue.
     diagram: Option<String>,
-    state: Snapshot,
+    state: JsonState,
     faults: u32,
     faults_left: u32,
     /// What the run has broken or lost.
@@ -45,7 +44,7 @@ pub fn scene(turn: &Turn) -> Result<Scene, Refusal> {
             left_out: choices.len() - shown.len(),
             lines: unavez_report::lines(spec, run.steps(), lang),
             diagram,
-            state,
+            state: JsonState::from(&state),
             faults: run.faults(),
             faults_left: run.faults_left(),
             won: story.as_ref().is_some_and(|story| turn.game.goal.is_met_by(&story.property)),

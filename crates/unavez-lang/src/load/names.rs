@@ -1,14 +1,14 @@
 //! What traces call services and requests.
 
 use foldhash::{HashMap, HashSet};
-use unavez_engine::ModelError;
+use unavez_engine::{ModelError, Value as Reflected};
 
 use crate::compiler::Unit;
 use crate::value::{Heap, Kind, Printer, Res, Value};
 use crate::world::{Delivery, World};
 
 fn show(heap: &Heap, unit: &Unit, world: &World, value: Value) -> String {
-    heap.free_of_charge(|| Printer { heap, unit, world, labels: Some(&|_| String::new()) }.show(value))
+    heap.free_of_charge(|| Printer { heap, unit, world, labels: Some(&|_| Reflected::Absent) }.show(value))
 }
 
 /// The name itself or, if it is taken, the name with the lowest number that makes it new.

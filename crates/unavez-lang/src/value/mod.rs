@@ -7,6 +7,7 @@ mod heap;
 mod number;
 mod pack;
 mod print;
+mod reflect;
 mod remaining;
 mod shape;
 mod table;

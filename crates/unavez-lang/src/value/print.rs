@@ -1,6 +1,6 @@
 //! Values as text: for the model, as CPython writes them, and for the reader of a trace.
 
-use unavez_engine::Labels;
+use unavez_engine::{Labels, write_escaped};
 
 use super::heap::deeper;
 use super::{Exc, Heap, Id, Kind, Res, Value, mark, marked, refuse};
@@ -66,12 +66,12 @@ impl Printer<'_> {
 
     /// An exception, without brackets if it has no arguments.
     pub fn show_exception(&self, exception: Value) -> String {
-        let shown = self.show(exception);
-        shown.strip_suffix("()").unwrap_or(&shown).to_owned()
+        self.reflect_exception(exception).to_string()
     }
 
     fn opaque(&self, opaque: u32) -> String {
-        self.labels.map_or(mark(opaque).into(), |labels| labels(self.heap.opaques[opaque as usize]))
+        self.labels
+            .map_or(mark(opaque).into(), |labels| labels(self.heap.opaques[opaque as usize]).to_string())
     }
 
     fn write(&self, page: &mut Page, value: Value) -> Res<()> {
@@ -163,7 +163,7 @@ impl Printer<'_> {
     }
 
     /// The entries of a table, in the order in which they are shown.
-    fn entries(&self, table: Value) -> Vec<&[Value]> {
+    pub(super) fn entries(&self, table: Value) -> Vec<&[Value]> {
         let mut entries: Vec<_> =
             self.heap.parts(table).chunks(table.kind().map_or(1, Kind::stride)).collect();
         if self.labels.is_none() {
@@ -197,24 +197,14 @@ impl Printer<'_> {
         let quote = if double { '"' } else { '\'' };
         out.push(quote);
         for c in text.chars() {
-            match (c, marked(c), u32::from(c)) {
-                (_, Some(opaque), _) => out.push_str(&self.opaque(opaque)),
-                ('\n' | '\r' | '\t' | '\\', ..) => out.extend(c.escape_default()),
-                _ if c == quote => out.extend(['\\', c]),
-                _ if is_printable(c) => out.push(c),
-                (.., code @ ..0x100) => out.push_str(&format!("\\x{code:02x}")),
-                (.., code @ ..0x1_0000) => out.push_str(&format!("\\u{code:04x}")),
-                (.., code) => out.push_str(&format!("\\U{code:08x}")),
+            match marked(c) {
+                Some(opaque) => out.push_str(&self.opaque(opaque)),
+                None => write_escaped(out, c, quote).expect("a string takes any text"),
             }
         }
         out.push(quote);
         Ok(())
     }
-}
-
-/// Rust and CPython agree on what is printable. After a letter, Rust leaves combining marks alone too.
-fn is_printable(c: char) -> bool {
-    if c.is_ascii() { !c.is_ascii_control() } else { format!("a{c}").escape_debug().count() == 2 }
 }
 
 impl Heap<'_> {

@@ -1,6 +1,6 @@
 //! Iteration, and the orders that it must try.
 
-use unavez_engine::Pick;
+use unavez_engine::{Brackets, Pick, Value as Reflected};
 
 use super::Machine;
 use crate::limits;
@@ -27,9 +27,12 @@ impl Machine<'_> {
             let at = if among == 1 { 0 } else { self.env.choose(among)? };
             self.heap.ranking.insert(at, opaque);
             if among > 1 && self.env.recording() {
-                let order: Vec<String> =
-                    self.heap.ranking.iter().map(|&it| self.show(Value::Opaque(it))).collect();
-                self.env.note_pick(Pick { value: format!("the order {}", order.join(", ")), among });
+                let order: Vec<_> =
+                    self.heap.ranking.iter().map(|&it| self.reflect(Value::Opaque(it))).collect();
+                let names: Vec<_> = order.iter().map(Reflected::to_string).collect();
+                let order = Box::new(Reflected::Sequence(Brackets::List, order));
+                let value = Reflected::Spelled(format!("the order {}", names.join(", ")), order);
+                self.env.note_pick(Pick { value, among });
             }
         }
         Ok(())

@@ -177,12 +177,21 @@ impl<'a> Machine<'a> {
 
     /// Prints for a reader.
     fn for_reader<T>(&self, print: impl FnOnce(&Printer) -> T) -> T {
-        let labels =
-            |opaque| if self.env.recording() { self.env.label(opaque) } else { "<opaque>".to_owned() };
+        let labels = |opaque| {
+            if self.env.recording() {
+                self.env.label(opaque)
+            } else {
+                unavez_engine::Value::symbol("<opaque>")
+            }
+        };
         self.heap.free_of_charge(|| print(&Printer { labels: Some(&labels), ..self.printer() }))
     }
 
     fn show(&self, value: Value) -> String {
         self.for_reader(|printer| printer.show(value))
+    }
+
+    fn reflect(&self, value: Value) -> unavez_engine::Value {
+        self.for_reader(|printer| printer.reflect(value))
     }
 }

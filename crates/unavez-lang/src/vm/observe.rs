@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 use ruff_python_ast::CmpOp;
-use unavez_engine::Access;
+use unavez_engine::{Access, Value as Reflected};
 
 use super::{Frame, Machine};
 use crate::compiler::Op;
@@ -21,10 +21,17 @@ const MOST_WORK: usize = 200_000;
 pub struct Observer {
     attributes: Value,
     /// The name of each collection in the service's state: `rows`, `earlier["a"]`.
-    paths: HashMap<Id, String>,
+    paths: HashMap<Id, Path>,
     last: Option<Access>,
     work: usize,
 }
+
+/// An attribute, and the keys that lead from it to a collection.
+#[derive(Clone, Default)]
+struct Path(String, Vec<Reflected>);
+
+/// An entry's key, and its value if it has one.
+type Entry = (Reflected, Option<Reflected>);
 
 /// What an instruction is about to do to a collection.
 #[derive(Clone, Copy, Default)]
@@ -57,12 +64,12 @@ impl Observer {
 
     fn name_attributes(&mut self, machine: &Machine) {
         for (name, value) in machine.heap.attributes(self.attributes) {
-            self.name(machine, value, &|| machine.unit.name(name).to_owned(), 0);
+            self.name(machine, value, &|| Path(machine.unit.name(name).to_owned(), Vec::new()), 0);
         }
     }
 
     /// Names a collection and those in it. The first name that one gets stays.
-    fn name(&mut self, machine: &Machine, value: Value, path: &dyn Fn() -> String, depth: usize) {
+    fn name(&mut self, machine: &Machine, value: Value, path: &dyn Fn() -> Path, depth: usize) {
         if (is_collection(value) || value.is(Kind::Tuple))
             && depth < DEEPEST
             && !self.paths.contains_key(&value.id())
@@ -73,14 +80,14 @@ impl Observer {
     }
 
     fn name_parts(&mut self, machine: &Machine, value: Value, depth: usize) {
-        let path = self.paths[&value.id()].clone();
+        let Path(field, keys) = self.paths[&value.id()].clone();
         for (at, entry) in machine.heap.parts(value).chunks(value.kind().map_or(1, Kind::stride)).enumerate()
         {
             let key = if value.is(Kind::Dict) { entry[0] } else { Value::count(at) };
             self.name(
                 machine,
                 entry[entry.len() - 1],
-                &|| format!("{path}[{}]", machine.show(key)),
+                &|| Path(field.clone(), [&keys[..], &[machine.reflect(key)]].concat()),
                 depth + 1,
             );
         }
@@ -198,19 +205,19 @@ impl Machine<'_> {
         })
     }
 
-    /// One entry of a collection, or all of them, as text.
-    fn entries(&self, collection: Value, key: Option<Value>) -> Vec<(String, Option<String>)> {
+    /// One entry of a collection, or all of them.
+    fn entries(&self, collection: Value, key: Option<Value>) -> Vec<Entry> {
         let (row, shown) =
-            (self.heap.parts(collection), |value: Option<Value>| value.map(|it| self.show(it)));
+            (self.heap.parts(collection), |value: Option<Value>| value.map(|it| self.reflect(it)));
         if let Some(key) = key {
-            return vec![(self.show(key), shown(self.entry(collection, key)))];
+            return vec![(self.reflect(key), shown(self.entry(collection, key)))];
         }
         if collection.is(Kind::Dict) {
-            return row.chunks(2).map(|entry| (self.show(entry[0]), shown(Some(entry[1])))).collect();
+            return row.chunks(2).map(|entry| (self.reflect(entry[0]), shown(Some(entry[1])))).collect();
         }
-        let mut members: Vec<String> = row.iter().map(|&member| self.show(member)).collect();
+        let mut members: Vec<Reflected> = row.iter().map(|&member| self.reflect(member)).collect();
         members.sort();
-        members.chunk_by(String::eq).map(|same| (same[0].clone(), shown(copies(same.len())))).collect()
+        members.chunk_by(Reflected::eq).map(|same| (same[0].clone(), shown(copies(same.len())))).collect()
     }
 
     fn note(&mut self, access: Access) {
@@ -221,32 +228,28 @@ impl Machine<'_> {
         }
     }
 
-    fn path(&self, collection: Value) -> String {
+    fn path(&self, collection: Value) -> Path {
         self.observer.as_ref().map(|observer| observer.paths[&collection.id()].clone()).unwrap_or_default()
     }
 
     fn note_read(&mut self, collection: Value, key: Option<Value>) {
         let value = key.map_or(Some(collection), |key| self.entry(collection, key));
         self.charge(if key.is_none() { self.heap.parts(collection).len() } else { 1 });
-        let (key, value) = (key.map(|key| self.show(key)), value.map(|value| self.show(value)));
-        self.note(Access { field: self.path(collection), key, write: false, value, before: None });
+        let (key, value) = (key.map(|key| self.reflect(key)), value.map(|value| self.reflect(value)));
+        let Path(field, path) = self.path(collection);
+        self.note(Access { path, ..Access::read(&field, key, value) });
     }
 
-    fn note_changes(&mut self, collection: Value, touch: Touch, before: Vec<(String, Option<String>)>) {
-        let mut entries = BTreeMap::<String, [Option<String>; 2]>::new();
+    fn note_changes(&mut self, collection: Value, touch: Touch, before: Vec<Entry>) {
+        let mut entries = BTreeMap::<Reflected, [Option<Reflected>; 2]>::new();
         for (side, listed) in [before, self.entries(collection, touch.key)].into_iter().enumerate() {
             listed.into_iter().for_each(|(key, value)| entries.entry(key).or_default()[side] = value);
         }
         self.charge(entries.len());
         for (key, [before, value]) in entries {
             if before != value || touch.sets && touch.key.is_some() {
-                self.note(Access {
-                    field: self.path(collection),
-                    key: Some(key),
-                    write: true,
-                    value,
-                    before,
-                });
+                let Path(field, path) = self.path(collection);
+                self.note(Access { path, ..Access::write(&field, Some(key), before, value) });
             }
         }
         let written = touch
@@ -275,8 +278,9 @@ impl Machine<'_> {
         if now == before && now.is_none_or(is_collection) {
             return;
         }
-        let (value, before) = (now.map(|it| self.show(it)), before.filter(|_| write).map(|it| self.show(it)));
-        self.note(Access { field: self.unit.name(name).to_owned(), key: None, write, value, before });
+        let (value, before) =
+            (now.map(|it| self.reflect(it)), before.filter(|_| write).map(|it| self.reflect(it)));
+        self.note(Access { write, before, ..Access::read(self.unit.name(name), None, value) });
         if write {
             self.rename(Observer::name_attributes);
         }
@@ -285,7 +289,7 @@ impl Machine<'_> {
     /// A method that returns a whole attribute has read it.
     pub(super) fn note_result(&mut self, result: Value) {
         let Some(collection) = self.tracked(result) else { return };
-        if !self.path(collection).contains('[') {
+        if self.path(collection).1.is_empty() {
             self.note_read(collection, None);
         }
     }

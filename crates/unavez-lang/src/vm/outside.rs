@@ -1,6 +1,6 @@
 //! The surroundings of the top level, where nothing fails and nobody is listening.
 
-use unavez_engine::{Access, Env, Halt, ModelError, Opaque, Pick};
+use unavez_engine::{Access, Env, Halt, ModelError, Opaque, Pick, Value};
 
 /// The machine deals with deeds and attempts at the top level itself, so they never get here.
 pub struct Outside;
@@ -47,8 +47,8 @@ impl Env for Outside {
         false
     }
 
-    fn label(&self, _: Opaque) -> String {
-        String::new()
+    fn label(&self, _: Opaque) -> Value {
+        Value::Absent
     }
 
     fn note_pick(&mut self, _: Pick) {}

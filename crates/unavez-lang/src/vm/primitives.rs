@@ -86,7 +86,7 @@ impl Machine<'_> {
         }
         let item = items[self.env.choose(items.len())?];
         if self.env.recording() {
-            self.env.note_pick(Pick { value: self.show(item), among: items.len() });
+            self.env.note_pick(Pick { value: self.reflect(item), among: items.len() });
         }
         Ok(item)
     }

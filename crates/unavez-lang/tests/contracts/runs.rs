@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use unavez_engine::{Action, Choice, Limits, Outcome, Run, Step};
+use unavez_engine::{Action, Choice, Limits, Outcome, Run, Step, Value};
 use unavez_lang::{LIBRARY, Model, Options};
 
 /// A built-in contract, or a broken twin of one.
@@ -61,10 +61,10 @@ pub fn distinct(mut runs: Vec<Run>) -> Vec<Run> {
 }
 
 /// What a call gave: its value, or the class of its exception. `None` if it waits, or is no call.
-pub fn reply(step: &Step) -> Option<&str> {
+pub fn reply(step: &Step) -> Option<String> {
     match &step.action {
-        Action::Call { outcome: Some(Outcome::Returned(value)), .. } => Some(value),
-        Action::Call { outcome: Some(Outcome::Raised(error)), .. } => error.split('(').next(),
+        Action::Call { outcome: Some(Outcome::Raised(Value::Record(class, _))), .. } => Some(class.clone()),
+        Action::Call { outcome: Some(outcome), .. } => outcome.value().map(Value::to_string),
         _ => None,
     }
 }

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use unavez_engine::{Access, Outcome, Step};
+use unavez_engine::{Access, Outcome, Step, Value};
 
-use super::values::{is_free, is_private, mentions};
+use super::values::{is_free, is_nothing, is_private, mentions};
 use crate::run::{StepExt, shorten};
 
 /// One attribute of a service, or one entry of it.
@@ -12,17 +12,28 @@ use crate::run::{StepExt, shorten};
 pub(super) struct Cell<'a> {
     pub service: &'a str,
     pub field: &'a str,
-    pub key: Option<&'a str>,
+    pub path: &'a [Value],
+    pub key: Option<&'a Value>,
 }
 
-impl Cell<'_> {
+impl<'a> Cell<'a> {
+    fn of(step: &'a Step, access: &'a Access) -> Self {
+        let service = step.service().unwrap_or_default();
+        Self { service, field: &access.field, path: &access.path, key: access.key.as_ref() }
+    }
+
+    /// The collection that it is an entry of.
+    pub fn collection(&self) -> Self {
+        Self { key: None, ..*self }
+    }
+
     /// For a reader: `"order-1"`, or `counter.value`.
     pub fn name(&self) -> String {
         self.key.map_or_else(|| format!("{}.{}", self.service, self.field), shorten)
     }
 
     pub fn same_field(&self, other: &Cell) -> bool {
-        self.service == other.service && self.field == other.field
+        self.collection() == other.collection()
     }
 }
 
@@ -31,8 +42,8 @@ impl Cell<'_> {
 pub(super) struct Touch<'a> {
     pub step: usize,
     pub cell: Cell<'a>,
-    pub before: Option<&'a str>,
-    pub after: Option<&'a str>,
+    pub before: Option<&'a Value>,
+    pub after: Option<&'a Value>,
     /// The step looks at the cell before any write of its own.
     pub read: bool,
     pub write: bool,
@@ -81,7 +92,7 @@ pub(super) struct Cells<'a> {
     pub touches: Vec<Touch<'a>>,
     by_cell: HashMap<Cell<'a>, Vec<usize>>,
     /// By service and attribute, the present value of each entry that the run writes.
-    entries: HashMap<[&'a str; 2], BTreeMap<&'a str, Option<&'a str>>>,
+    entries: HashMap<Cell<'a>, BTreeMap<&'a Value, Option<&'a Value>>>,
 }
 
 impl<'a> Cells<'a> {
@@ -89,9 +100,9 @@ impl<'a> Cells<'a> {
         let mut cells = Self::default();
         for step in steps {
             for access in step.writes().filter(|access| !is_private(access)) {
-                let Some((service, key)) = step.service().zip(access.key.as_deref()) else { continue };
-                let entries = cells.entries.entry([service, &access.field]).or_default();
-                entries.entry(key).or_insert(access.before.as_deref());
+                let Some(key) = &access.key else { continue };
+                let entries = cells.entries.entry(Cell::of(step, access).collection()).or_default();
+                entries.entry(key).or_insert(access.before.as_ref());
             }
         }
         for (index, step) in steps.iter().enumerate() {
@@ -103,12 +114,11 @@ impl<'a> Cells<'a> {
     }
 
     fn note(&mut self, index: usize, step: &'a Step, access: &'a Access) {
-        let service = step.service().unwrap_or_default();
-        let cell = Cell { service, field: &access.field, key: access.key.as_deref() };
-        let (write, after) = (access.write, access.value.as_deref());
-        let before = if write { access.before.as_deref() } else { after };
+        let cell = Cell::of(step, access);
+        let (write, after) = (access.write, access.value.as_ref());
+        let before = if write { access.before.as_ref() } else { after };
         let silent = step.effects.is_empty()
-            && matches!(step.outcome(), Some(Outcome::Returned(value)) if value == "None" || value == "()");
+            && matches!(step.outcome(), Some(Outcome::Returned(value)) if is_nothing(value));
         let touch = Touch {
             step: index,
             cell,
@@ -122,7 +132,7 @@ impl<'a> Cells<'a> {
         };
         self.add(touch);
 
-        let Some(entries) = self.entries.get_mut(&[service, cell.field]) else { return };
+        let Some(entries) = self.entries.get_mut(&cell.collection()) else { return };
         let mut parts = Vec::new();
         match cell.key {
             Some(key) if write => drop(entries.insert(key, after)),

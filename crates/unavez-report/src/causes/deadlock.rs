@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashMap};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use unavez_engine::{Call, Outcome, Property};
+use unavez_engine::{Call, Outcome, Property, Value};
 
 use super::cells::Touch;
 use super::history::History;
@@ -91,7 +91,7 @@ fn circle(h: &History, waiters: &[Waiter], until: usize) -> Option<Diagnosis> {
 }
 
 /// The key of a hold, if its caller asked for that key.
-fn named_key<'a>(h: &History, hold: &Touch<'a>) -> Option<&'a str> {
+fn named_key<'a>(h: &History, hold: &Touch<'a>) -> Option<&'a Value> {
     hold.cell.key.filter(|key| h.given(hold.step, key))
 }
 

@@ -3,10 +3,10 @@
 use std::collections::{BTreeSet, HashMap};
 use std::ops::Deref;
 
-use unavez_engine::{Action, Answer, Deed, Outcome, Property, Step, Transit};
+use unavez_engine::{Action, Answer, Deed, Outcome, Property, Step, Transit, Value};
 
 use super::cells::{Cells, Touch};
-use super::values::{self, arguments, mentions, passes};
+use super::values::{attempts_in, has_word, passes};
 use super::{Cause, Diagnosis};
 use crate::run::{Run, StepExt, operation};
 
@@ -124,7 +124,11 @@ impl<'r, 'a> History<'r, 'a> {
     /// The request that a step works for: the one that it acts on, handles or was given.
     pub fn subject(&self, step: usize) -> Option<&'a str> {
         let step = self.steps[step];
-        let given = || arguments(step.call()?).find(|value| self.spec.request(value).is_some());
+        let label = |value: &'a Value| match value.plain() {
+            Value::Request(label) | Value::Symbol(label) => self.spec.request(label).map(|_| &**label),
+            _ => None,
+        };
+        let given = || step.call()?.arguments.iter().find_map(label);
         step.effects.first().map(|effect| &*effect.request).or(step.handles()).or_else(given)
     }
 
@@ -134,19 +138,19 @@ impl<'r, 'a> History<'r, 'a> {
     }
 
     /// Whether a step's caller passed this value.
-    pub fn given(&self, step: usize, value: &str) -> bool {
+    pub fn given(&self, step: usize, value: &Value) -> bool {
         self.steps[step].call().is_some_and(|call| passes(call, value))
     }
 
     /// Whether a touch's key is made from the id of the operation that its step works for.
     pub fn is_keyed_by_operation(&self, touch: &Touch) -> bool {
         let id = self.subject(touch.step).map(|request| operation(self.spec, request));
-        touch.cell.key.zip(id).is_some_and(|(key, id)| mentions(key, id))
+        touch.cell.key.zip(id).is_some_and(|(key, id)| has_word(key, id))
     }
 
     /// Whether a step's service looks at the identity of the attempt that takes `holder`.
     pub fn names_attempt(&self, step: usize, holder: usize) -> bool {
-        self.steps[step].texts().any(|text| values::names_attempt(text, self.name(holder)))
+        self.steps[step].values().flat_map(attempts_in).any(|name| name == self.name(holder))
     }
 
     /// Whether a service does this by itself, in an event or by a fault of its own.
@@ -160,7 +164,7 @@ impl<'r, 'a> History<'r, 'a> {
     }
 
     /// The value that a step's caller gets back.
-    pub fn result(&self, step: usize) -> Option<&'a str> {
+    pub fn result(&self, step: usize) -> Option<&'a Value> {
         match self.steps[step].outcome().filter(|_| self.is_heard(step))? {
             Outcome::Returned(value) => Some(value),
             _ => None,

@@ -2,9 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use unavez_engine::{Action, Answer, Deed, Ending, Step, Transit};
+use unavez_engine::{Action, Answer, Deed, Ending, Step, Transit, Value};
 
-use super::cells::Touch;
+use super::cells::{Cell, Touch};
 use super::history::History;
 use super::values::is_free;
 use super::{Cause, Diagnosis};
@@ -44,7 +44,7 @@ pub(super) fn stale(h: &History) -> Option<Diagnosis> {
 pub(super) fn lagging_copy(h: &History) -> Option<Diagnosis> {
     let by_call = |touch: &&Touch| touch.write && h.steps[touch.step].who().is_some();
     let writes = || h.cells.touches.iter().filter(by_call);
-    let written: HashSet<[&str; 2]> = writes().map(|write| [write.cell.service, write.cell.field]).collect();
+    let written: HashSet<Cell> = writes().map(|write| write.cell.collection()).collect();
     // Had the attempt been cut off in this service, a call of its own might have filled the copy.
     let is_whole = |write: &&Touch| {
         let cut_off = |loss: usize| loss > write.step && h.steps[loss].service() == Some(write.cell.service);
@@ -53,17 +53,17 @@ pub(super) fn lagging_copy(h: &History) -> Option<Diagnosis> {
             && h.has_acted(write.step)
             && !h.loss(write.step).is_some_and(cut_off)
     };
-    let originals: HashMap<[&str; 2], &Touch> = writes()
+    let originals: HashMap<(&str, &Value), &Touch> = writes()
         .filter(is_whole)
-        .filter_map(|write| Some(([write.cell.service, write.cell.key?], write)))
+        .filter_map(|write| Some(((write.cell.service, write.cell.key?), write)))
         .collect();
 
     let searches = h.cells.touches.iter().filter(|touch| touch.misses() && h.in_trace(touch.step));
     searches.filter(|read| h.is_lookup(read.step) && is_free(h.result(read.step))).find_map(|read| {
         let service = h.spec.services.iter().find(|service| service.name == read.cell.service)?;
         let original =
-            originals.get(&[read.cell.service, read.cell.key?]).filter(|write| write.step < read.step)?;
-        let is_copy = !service.events.is_empty() && !written.contains(&[read.cell.service, read.cell.field]);
+            originals.get(&(read.cell.service, read.cell.key?)).filter(|write| write.step < read.step)?;
+        let is_copy = !service.events.is_empty() && !written.contains(&read.cell.collection());
         let consulted = h.cells.at(read.step).iter().any(|touch| touch.cell == original.cell);
         stale_read(h, read.step, original.step).filter(|_| is_copy && !consulted && h.cells.lasts(original))
     })

@@ -25,7 +25,7 @@ use crate::run::Run;
 use crate::style::Lang;
 pub(crate) use clue::clue;
 use history::History;
-pub(crate) use values::{is_private, is_token};
+pub(crate) use values::{attempts_in, is_private, is_token, is_unit};
 
 /// A bug with a name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]

@@ -1,58 +1,88 @@
-//! The little that a pattern may know about a value, which a trace holds as text.
+//! The little that a pattern may know about a value.
 
-use unavez_engine::{Access, Call};
+use std::borrow::Cow;
+
+use unavez_engine::{Access, Brackets, Call, Value};
 
 /// Whether a value stands for nothing being there.
-pub(super) fn is_free(value: Option<&str>) -> bool {
-    value
-        .is_none_or(|text| matches!(text, "None" | "False" | "false" | "[]" | "{}" | "()" | "set()" | "\"\""))
+pub(super) fn is_free(value: Option<&Value>) -> bool {
+    value.map(Value::plain).is_none_or(|value| match value {
+        Value::Absent | Value::Boolean(false) => true,
+        Value::Text(text) => text.is_empty(),
+        _ => value.is_empty_collection(),
+    })
 }
 
-pub(super) fn is_number(value: Option<&str>) -> bool {
-    value.is_some_and(|text| text.parse::<i64>().is_ok())
+/// Whether a method that returns this has nothing to say.
+pub(crate) fn is_nothing(value: &Value) -> bool {
+    *value.plain() == Value::Absent || is_unit(value)
 }
 
-pub(super) fn is_collection(value: Option<&str>) -> bool {
-    value.is_some_and(|text| text.starts_with(['[', '{']))
+/// Whether it is Rust's `()`.
+pub(crate) fn is_unit(value: &Value) -> bool {
+    matches!(value.plain(), Value::Sequence(Brackets::Tuple, items) if items.is_empty())
 }
 
-/// Whether a value holds the identity of this attempt, as the engine writes it.
-pub(super) fn names_attempt(value: &str, attempt: &str) -> bool {
-    value.contains("attempt ") && mentions(value, &format!("attempt {attempt}"))
+pub(super) fn is_number(value: Option<&Value>) -> bool {
+    matches!(value.map(Value::plain), Some(Value::Integer(_) | Value::Float(_)))
+}
+
+pub(super) fn is_collection(value: Option<&Value>) -> bool {
+    matches!(
+        value.map(Value::plain),
+        Some(Value::Sequence(Brackets::List | Brackets::Set, _) | Value::Map(_))
+    )
+}
+
+/// The names of the attempts whose identity a value holds.
+pub(crate) fn attempts_in(value: &Value) -> impl Iterator<Item = &str> {
+    value.parts().filter_map(|part| if let Value::Attempt(name) = part { Some(&**name) } else { None })
 }
 
 /// Whether an access is to what a service keeps for one attempt, such as its open transaction.
 pub(crate) fn is_private(access: &Access) -> bool {
-    let is_member = [&access.value, &access.before].iter().any(|value| value.as_deref() == Some("True"));
-    access.field.contains("[attempt ")
-        || !is_member && access.key.as_ref().is_some_and(|key| key.starts_with("attempt "))
+    let is_member = [&access.value, &access.before].contains(&&Some(Value::Boolean(true)));
+    access
+        .path
+        .iter()
+        .chain(access.key.iter().filter(|_| !is_member))
+        .any(|key| matches!(key, Value::Attempt(_)))
 }
 
-/// Whether a value holds a random token, as the engine writes it.
-pub(crate) fn is_token(value: Option<&str>) -> bool {
-    value.is_some_and(|text| text.contains("random#"))
+/// Whether a value holds a random token.
+pub(crate) fn is_token(value: Option<&Value>) -> bool {
+    value.is_some_and(|value| value.parts().any(|part| matches!(part, Value::Random(_))))
 }
 
-/// Whether a text holds a value as a whole, rather than as a piece of a longer word.
-pub(super) fn mentions(text: &str, value: &str) -> bool {
-    let value = value.trim_matches('"');
+/// What a value adds to a string that is built from it, as in `f"lock:{order}"`.
+fn spelling(value: &Value) -> Option<Cow<'_, str>> {
+    match value.plain() {
+        Value::Text(text) | Value::Symbol(text) | Value::Request(text) => Some(text.into()),
+        Value::Integer(number) => Some(number.to_string().into()),
+        _ => None,
+    }
+}
+
+/// Whether a value is made from this word: it holds it, or a string that has it as a whole word.
+pub(super) fn has_word(value: &Value, word: &str) -> bool {
     let is_border = |c: Option<char>| !c.is_some_and(char::is_alphanumeric);
-    !value.is_empty()
-        && text.match_indices(value).any(|(at, _)| {
-            is_border(text[..at].chars().next_back()) && is_border(text[at + value.len()..].chars().next())
+    let within = |text: Cow<str>| {
+        text.match_indices(word).any(|(at, _)| {
+            is_border(text[..at].chars().next_back()) && is_border(text[at + word.len()..].chars().next())
         })
+    };
+    !word.is_empty() && value.parts().filter_map(spelling).any(within)
 }
 
-/// A call's arguments without their keywords.
-pub(super) fn arguments(call: &Call) -> impl Iterator<Item = &str> {
-    let is_name = |name: &str| name.chars().all(|c| c.is_alphanumeric() || c == '_');
-    let values = call.arguments.iter().map(String::as_str);
-    values.map(move |text| {
-        text.split_once('=').filter(|(name, _)| is_name(name)).map_or(text, |(_, value)| value)
-    })
+/// Whether a value holds another, or is made from it.
+pub(super) fn mentions(whole: &Value, value: &Value) -> bool {
+    match spelling(value) {
+        Some(word) => has_word(whole, &word),
+        None => whole.parts().any(|part| part == value.plain()),
+    }
 }
 
 /// Whether a call has this value: as an argument, within one, or made from one.
-pub(super) fn passes(call: &Call, value: &str) -> bool {
-    arguments(call).any(|argument| mentions(argument, value) || mentions(value, argument))
+pub(super) fn passes(call: &Call, value: &Value) -> bool {
+    call.arguments.iter().any(|argument| mentions(argument, value) || mentions(value, argument))
 }

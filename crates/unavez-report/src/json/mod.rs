@@ -1,11 +1,14 @@
 //! The stored format, which `docs/json.md` describes. Fields may be added; none may change.
 
 mod read;
+mod steps;
 mod write;
 
 use serde::{Deserialize, Serialize};
 
 pub use read::{ReadError, Saved, SavedRun, read_saved};
+pub(crate) use steps::serialize_step;
+pub use steps::{JsonState, JsonStep};
 pub use write::{json, json_error, json_line, json_run};
 
 /// The version of the format.

@@ -4,7 +4,7 @@ use serde::Deserialize;
 use serde_json::{Deserializer, Value};
 use unavez_engine::{Property, Step};
 
-use super::{Overrides, SCHEMA};
+use super::{JsonStep, Overrides, SCHEMA};
 use crate::escape::printable;
 
 /// What a replay needs of one model's report.
@@ -27,7 +27,12 @@ pub struct SavedRun {
     #[serde(default)]
     pub faults: Vec<String>,
     /// Its steps.
+    #[serde(deserialize_with = "steps")]
     pub trace: Vec<Step>,
+}
+
+fn steps<'de, D: serde::Deserializer<'de>>(stored: D) -> Result<Vec<Step>, D::Error> {
+    Ok(Vec::<JsonStep>::deserialize(stored)?.into_iter().map(Step::from).collect())
 }
 
 /// Why a text is not a saved report.
@@ -66,7 +71,7 @@ struct Document {
     #[serde(default)]
     options: Overrides,
     findings: Vec<SavedRun>,
-    run: Option<Vec<Step>>,
+    run: Option<Vec<JsonStep>>,
 }
 
 /// Loads every report in a text. It may have been reformatted, and may have fields of a later
@@ -100,6 +105,7 @@ fn report(value: &Value, line: usize) -> Result<Option<Saved>, ReadError> {
     let document: Document = serde_path_to_error::deserialize(value)
         .map_err(|error| ReadError::Damaged { line, problem: printable(&error.to_string()) })?;
     let by_hand = document.run.map(|trace| {
+        let trace: Vec<Step> = trace.into_iter().map(Step::from).collect();
         let kinds: std::collections::BTreeSet<&String> = trace.iter().flat_map(|step| &step.faults).collect();
         SavedRun { property: None, faults: kinds.into_iter().cloned().collect(), trace }
     });

@@ -1,12 +1,13 @@
 //! Writes the stored format.
 
 use serde::Serialize;
-use unavez_engine::{Cut, Finding, Growth, ModelError, Property, Report, Site, Source, Spec, Step, Verdict};
+use unavez_engine::{Cut, Finding, ModelError, Property, Report, Site, Source, Spec, Step, Verdict};
 
-use super::{Overrides, SCHEMA};
+use super::steps::json_steps;
+use super::{JsonStep, Overrides, SCHEMA};
 use crate::causes::{Cause, diagnose};
 use crate::escape::is_unsafe;
-use crate::run::model_name;
+use crate::run::{example, model_name};
 use crate::style::Lang;
 
 #[derive(Serialize)]
@@ -18,13 +19,13 @@ struct Document<'a> {
     states: u64,
     findings: Vec<Entry<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    run: Option<&'a [Step]>,
+    run: Option<Vec<JsonStep>>,
     options: &'a Overrides,
     files: Vec<&'a str>,
     max_faults: u32,
     assumptions: Vec<Assumed<'a>>,
     cut: Option<Cut>,
-    growth: Option<&'a Growth>,
+    growth: Option<Growth<'a>>,
     any_number_of_faults: bool,
     faults_met: &'a [String],
     faults_not_met: &'a [String],
@@ -40,9 +41,18 @@ struct Entry<'a> {
     cause: Option<Cause>,
     request: Option<&'a str>,
     why: Option<String>,
-    trace: &'a [Step],
-    epilogue: &'a [Step],
+    trace: Vec<JsonStep>,
+    epilogue: Vec<JsonStep>,
     loops_from: Option<usize>,
+}
+
+#[derive(Serialize)]
+struct Growth<'a> {
+    owner: &'a str,
+    in_service: bool,
+    field: Option<&'a str>,
+    states: u64,
+    examples: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -69,7 +79,7 @@ struct Mistake<'a> {
     help: Option<&'a str>,
     file: Option<&'a str>,
     line: Option<u32>,
-    trace: &'a [Step],
+    trace: Vec<JsonStep>,
 }
 
 /// A report as one line, with its line end.
@@ -81,7 +91,12 @@ pub fn json(spec: &Spec, report: &Report, options: &Overrides) -> String {
 pub fn json_run(spec: &Spec, steps: &[Step], options: &Overrides) -> String {
     let nothing = Report::default();
     let empty = document(spec, &nothing, options);
-    json_line(&Document { verdict: Verdict::Inconclusive, complete: false, run: Some(steps), ..empty })
+    json_line(&Document {
+        verdict: Verdict::Inconclusive,
+        complete: false,
+        run: Some(json_steps(steps)),
+        ..empty
+    })
 }
 
 /// The line for a model that is wrong. `trace` is the run that leads to the error, if there is one.
@@ -91,7 +106,7 @@ pub fn json_error(model: &str, error: &ModelError, sources: &[Source], trace: &[
         help: error.help.as_deref(),
         file: error.site.and_then(|site| Some(&*sources.get(site.file as usize)?.name)),
         line: error.site.map(|site| site.line),
-        trace,
+        trace: json_steps(trace),
     };
     json_line(&Failure {
         schema: SCHEMA,
@@ -123,7 +138,13 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         max_faults: spec.max_faults,
         assumptions: assumptions.collect(),
         cut: report.cut,
-        growth: report.growth.as_ref(),
+        growth: report.growth.as_ref().map(|growth| Growth {
+            owner: &growth.owner,
+            in_service: growth.in_service,
+            field: growth.field.as_deref(),
+            states: growth.states,
+            examples: growth.examples.iter().map(example).collect(),
+        }),
         any_number_of_faults: report.any_number_of_faults,
         faults_met: &report.faults_met,
         faults_not_met: &report.faults_not_met,
@@ -141,8 +162,8 @@ fn entry<'a>(spec: &Spec, finding: &'a Finding) -> Entry<'a> {
         cause,
         request: finding.request.as_deref(),
         why,
-        trace: &finding.trace,
-        epilogue: &finding.epilogue,
+        trace: json_steps(&finding.trace),
+        epilogue: json_steps(&finding.epilogue),
         loops_from: finding.loops_from,
     }
 }

@@ -81,20 +81,16 @@ pub(super) fn remains(run: &Run) -> Vec<String> {
         .collect();
     remains.extend(end.in_flight.iter().map(|call| lang.still_in_flight(call_text(call))));
 
-    let root = |field: &'_ str| field.split('[').next().unwrap_or_default().to_owned();
-    let written: HashSet<(&str, String)> = (run.steps.iter())
-        .flat_map(|step| {
-            step.writes().map(|access| (step.service().unwrap_or_default(), root(&access.field)))
-        })
+    let written: HashSet<(&str, &str)> = (run.steps.iter())
+        .flat_map(|step| step.writes().map(|access| (step.service().unwrap_or_default(), &*access.field)))
         .collect();
     // Unless a condition of the model looks at it, the account says all about a service that acts.
     let is_judged = matches!(property, Property::Invariant(_) | Property::UnmetGoal);
     let acts = |service: &str| run.standing.iter().any(|act| act.service == service);
     for (service, fields) in end.services.iter().filter(|(service, _)| is_judged || !acts(service)) {
-        let changed = fields.iter().filter(|field| written.contains(&(service, field.name.clone())));
+        let changed = fields.iter().filter(|field| written.contains(&(service, &*field.name)));
         // An empty attribute is news only if the service holds nothing else.
-        let (empty, filled): (Vec<&Field>, _) =
-            changed.partition(|field| matches!(&*field.value, "{}" | "[]" | "set()"));
+        let (empty, filled): (Vec<&Field>, _) = changed.partition(|field| field.value.is_empty_collection());
         let shown = if filled.is_empty() { &empty[..empty.len().min(1)] } else { &filled };
         remains.extend(shown.iter().map(|field| attribute(service, field)));
     }

@@ -25,7 +25,7 @@ pub(super) fn harm(run: &Run) -> String {
         Property::FalseRejection => lang.falsely_rejected(request),
         Property::Invariant(name) => lang.invariant_is_false(name),
         Property::Assertion => match run.finding.trace.last().and_then(|step| step.ending.as_ref()) {
-            Some(Ending::Assertion { message, .. }) if !message.is_empty() => shorten(&one_line(message)),
+            Some(Ending::Assertion { message, .. }) if !message.is_empty() => shorten(one_line(message)),
             _ => lang.an_assertion_fails(),
         },
         Property::Stuck => lang.never_finishes(run.victim().map_or_else(|| lang.the_work(), str::to_owned)),

@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 
 use serde::Serialize;
 use unavez_engine::{
-    Action, Attempt, Call, Deed, Effect, Ending, Outcome, RoleKind, Site, Spec, Step, Transit,
+    Action, Attempt, Call, Deed, Effect, Ending, Outcome, RoleKind, Site, Spec, Step, Transit, Value,
 };
 
-use crate::causes::is_private;
+use crate::causes::{is_private, is_unit};
 use crate::run::{StepExt, action_group, entry_name, one_line, operation, shorten};
 use crate::style::Lang;
 
@@ -29,6 +29,7 @@ pub struct Line {
     /// Whether the explanation refers to it.
     pub cited: bool,
     /// The step itself.
+    #[serde(serialize_with = "crate::json::serialize_step")]
     pub step: Step,
 }
 
@@ -117,7 +118,7 @@ pub(crate) fn attempt_name(attempt: &Attempt, lang: Lang) -> String {
 }
 
 pub(super) fn call_text(call: &Call) -> String {
-    let arguments: Vec<String> = call.arguments.iter().map(|argument| shorten(argument)).collect();
+    let arguments: Vec<String> = call.arguments.iter().map(shorten).collect();
     format!("{}.{}({})", call.service, call.method, arguments.join(", "))
 }
 
@@ -145,7 +146,7 @@ impl<'a> Narrator<'a> {
             self.acting.extend(method);
         }
 
-        if matches!(step.outcome(), Some(Outcome::Returned(value)) if value != "None") {
+        if matches!(step.outcome(), Some(Outcome::Returned(value)) if *value.plain() != Value::Absent) {
             self.answering.extend(method);
         }
 
@@ -231,7 +232,7 @@ fn result(step: &Step, may_answer: bool, lang: Lang) -> Option<String> {
         && !(step.accesses.is_empty() && step.faults.is_empty());
     let looks = may_answer && is_idle && (has_keyed_read || is_plain);
     match step.outcome().filter(|_| step.transit().is_some())? {
-        Outcome::Returned(value) if matches!(&**value, "" | "()") || value == "None" && !looks => None,
+        Outcome::Returned(value) if is_unit(value) || *value.plain() == Value::Absent && !looks => None,
         Outcome::Returned(value) => Some(shorten(value)),
         Outcome::Raised(exception) => Some(lang.raises(shorten(exception))),
         Outcome::Waits => Some(lang.waits()),

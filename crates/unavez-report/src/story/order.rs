@@ -7,8 +7,8 @@ use petgraph::Direction;
 use petgraph::graph::{DiGraph, NodeIndex};
 use unavez_engine::{Action, Finding, PredicateKind, Spec, Step};
 
-use crate::causes::is_token;
-use crate::run::{StepExt, words};
+use crate::causes::{attempts_in, is_token};
+use crate::run::StepExt;
 
 /// The indices of a finding's steps, in the order in which to show them.
 ///
@@ -71,9 +71,9 @@ fn needs<'a>(step: &'a Step, watched: bool) -> Needs<'a> {
         needs.exclusive.push(Resource::Service(service));
         needs.exclusive.extend(watched.then_some(Resource::States));
         needs.exclusive.extend((!step.effects.is_empty()).then_some(Resource::World));
-        needs.shared.extend(step.texts().flat_map(words).map(Resource::Life));
+        needs.shared.extend(step.values().flat_map(attempts_in).map(Resource::Life));
     }
-    needs.exclusive.extend(step.texts().any(|text| is_token(Some(text))).then_some(Resource::Names));
+    needs.exclusive.extend(step.values().any(|value| is_token(Some(value))).then_some(Resource::Names));
     match (&step.action, &step.attempt) {
         (Action::Event { .. }, _) => needs.exclusive.push(Resource::Run),
         (Action::Start, Some(attempt)) => {

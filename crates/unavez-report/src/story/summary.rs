@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 use unavez_engine::{Assumption, Cut, Growth, Report, RoleKind, Spec, Verdict};
 
-use crate::run::{model_name, shorten};
+use crate::run::{example, model_name};
 use crate::style::{FrontEnd, Lang, Style};
 use crate::words::Noun;
 
@@ -172,7 +172,7 @@ fn growing(growth: &Growth, style: &Style) -> [String; 2] {
         Some(variable) => lang.variable_of(variable, &growth.owner),
         None => lang.state_of(&growth.owner),
     };
-    let examples: Vec<String> = growth.examples.iter().map(|example| shorten(example)).collect();
+    let examples: Vec<String> = growth.examples.iter().map(example).collect();
     let end = if examples.is_empty() { ".".to_owned() } else { format!(": {}, …", examples.join(", ")) };
     let advice = match style.front_end {
         _ if growth.in_service => lang.bound_service(),

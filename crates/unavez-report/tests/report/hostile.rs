@@ -6,6 +6,7 @@ use unavez_report::{
     text,
 };
 
+use crate::json::stored;
 use crate::support::{Checked, limits};
 
 /// As a model writes them.
@@ -77,7 +78,7 @@ fn in_the_terminal() {
         let owner = checked.spec().requests[0].id.clone();
         let growth = Growth {
             field: Some(owner.clone()),
-            examples: vec![owner.clone()],
+            examples: vec![unavez_engine::Value::symbol(&owner)],
             owner,
             in_service: true,
             states: 9,
@@ -106,7 +107,8 @@ fn in_json() {
         let line = json(checked.spec(), &checked.report, &Overrides::default());
         assert_harmless(&line);
         assert_eq!(line.lines().count(), 1);
-        assert_eq!(read_saved(&line).unwrap()[0].runs[0].trace, checked.report.findings[0].trace);
+        let saved = read_saved(&line).unwrap();
+        assert_eq!(stored(&saved[0].runs[0].trace), stored(&checked.report.findings[0].trace));
     }
 }
 

@@ -30,6 +30,10 @@ fn a_report_has_the_promised_fields() {
     assert!(json(unnamed.spec(), &unnamed.report, &Overrides::default()).contains(r#""cause":null"#));
 }
 
+pub fn stored(steps: &[unavez_engine::Step]) -> Vec<unavez_report::JsonStep> {
+    steps.iter().map(Into::into).collect()
+}
+
 #[test]
 fn every_trace_and_option_comes_back() {
     let options =
@@ -39,7 +43,8 @@ fn every_trace_and_option_comes_back() {
     assert_eq!(saved.len(), corpus().count());
     for (saved, checked) in saved.iter().zip(corpus()) {
         assert_eq!(saved.options, options);
-        assert!(saved.runs.iter().map(|run| &run.trace).eq(checked.report.findings.iter().map(|f| &f.trace)));
+        let found = checked.report.findings.iter().map(|finding| stored(&finding.trace));
+        assert!(saved.runs.iter().map(|run| stored(&run.trace)).eq(found));
     }
 }
 
@@ -49,7 +54,8 @@ fn a_run_made_by_hand_comes_back() {
     let steps = &checked.report.findings[0].trace[..4];
     let saved = read_saved(&json_run(checked.spec(), steps, &Overrides::default())).unwrap();
     let run = &saved[0].runs[0];
-    assert_eq!((&run.property, &run.faults[..], &run.trace[..]), (&None, &["crash".to_owned()][..], steps));
+    assert_eq!((&run.property, &run.faults[..]), (&None, &["crash".to_owned()][..]));
+    assert_eq!(stored(&run.trace), stored(steps));
 }
 
 #[test]

@@ -31,7 +31,7 @@ fn holds_says_what_it_rests_on() {
 #[test]
 fn a_search_that_was_cut_short_never_says_holds() {
     let (sound, broken) = (example("causes/stable_key"), example("causes/decline_ignored"));
-    let examples = ["0", "17", "4096"].map(str::to_owned).to_vec();
+    let examples = [0, 17, 4096].map(unavez_engine::Value::from).to_vec();
     let growth =
         Growth { owner: "db".into(), in_service: true, field: Some("count".into()), states: 4097, examples };
     let sampled = sample(&sound.model, &Sampling { seed: 1, runs: 20 }, &limits()).unwrap();

@@ -4,7 +4,8 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, ValueHint};
 use serde::Serialize;
-use unavez_engine::{NoGraph, Program, Property, Snapshot, StateGraph, Step};
+use unavez_engine::{NoGraph, Program, Property, StateGraph};
+use unavez_report::{JsonState, JsonStep};
 use unavez_report::{SCHEMA, json_line};
 
 use crate::budget::Budget;
@@ -80,34 +81,37 @@ struct Document<'a> {
     schema: u64,
     model: &'a str,
     nodes: Vec<Node<'a>>,
-    edges: Vec<Edge<'a>>,
+    edges: Vec<Edge>,
 }
 
 #[derive(Serialize)]
 struct Node<'a> {
     faults: u32,
     violated: &'a [Property],
-    state: &'a Snapshot,
+    state: JsonState,
 }
 
 #[derive(Serialize)]
-struct Edge<'a> {
+struct Edge {
     from: usize,
     to: usize,
     bad: bool,
-    step: &'a Step,
+    step: JsonStep,
 }
 
 impl<'a> Document<'a> {
     fn new(model: &'a str, graph: &'a StateGraph) -> Self {
         let nodes = graph.node_weights();
-        let nodes =
-            nodes.map(|node| Node { faults: node.faults, violated: &node.violated, state: &node.state });
+        let nodes = nodes.map(|node| Node {
+            faults: node.faults,
+            violated: &node.violated,
+            state: (&node.state).into(),
+        });
         let edges = graph.raw_edges().iter().map(|edge| Edge {
             from: edge.source().index(),
             to: edge.target().index(),
             bad: edge.weight.bad,
-            step: &edge.weight.step,
+            step: (&edge.weight.step).into(),
         });
         Self { schema: SCHEMA, model, nodes: nodes.collect(), edges: edges.collect() }
     }

@@ -54,6 +54,7 @@ impl Rest<'_> {
             let open = owed.keys().chain(self.waiting).find(|&&session| is_by(&choice.step, session));
             let Some(session) = open else { continue };
             let reply = reply(&choice.step);
+            let reply = reply.as_deref();
             at_rest &= self.false_alarms && reply == Some("SerializationFailure");
             if reply.is_none_or(|reply| owed.get(session).is_some_and(|owed| owed == reply)) {
                 let mut owed = owed.clone();
@@ -74,7 +75,10 @@ fn ends_as(run: &Run, history: &History) -> bool {
     let end = run.snapshot();
     let acted = end.requests.iter().enumerate().filter(|(_, request)| !request.actions.is_empty());
     acted.map(|(session, _)| session).eq(history.acted.iter().copied())
-        && end.services[0].1.iter().any(|field| field.name == "rows" && field.value == history.rows)
+        && end.services[0]
+            .1
+            .iter()
+            .any(|field| field.name == "rows" && field.value.to_string() == history.rows)
 }
 
 /// A task for each session. It goes on after an error, as the server's client does.

@@ -111,14 +111,19 @@ def client():
 
 fn allows(contract: &Contract, policy: &str, history: &[Seen]) -> Result<(), String> {
     let holds = |run: &Run, contents: &str| {
-        run.snapshot().services[0].1.iter().any(|field| field.name == "keys" && field.value == contents)
+        run.snapshot().services[0]
+            .1
+            .iter()
+            .any(|field| field.name == "keys" && field.value.to_string() == contents)
     };
     contract.simulate(&model(policy, history), |run| {
         let mut runs = after(&run, |step| step.action == Action::Start);
         for (number, seen) in history.iter().enumerate() {
             runs = match seen {
                 Seen::Reply { reply: given, .. } => distinct(
-                    runs.iter().flat_map(|run| after(run, |step| reply(step) == Some(given))).collect(),
+                    runs.iter()
+                        .flat_map(|run| after(run, |step| reply(step).as_ref() == Some(given)))
+                        .collect(),
                 ),
                 Seen::Event { name, contents } => {
                     exhaust(runs, name).into_iter().filter(|run| holds(run, contents)).collect()

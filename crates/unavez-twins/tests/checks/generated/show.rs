@@ -1,6 +1,6 @@
 //! Commands and events as a trace shows them.
 
-use unavez_engine::{Call, Outcome};
+use unavez_engine::{Call, Outcome, Value};
 use unavez_protocol::machine::{Command, Event};
 use unavez_protocol::{Key, Record, Request, Write};
 
@@ -28,16 +28,20 @@ pub fn show(command: &Command) -> Call {
         Command::Search(request) => ("payments", "search", vec![id(&request.key)]),
         Command::Notify(case) => ("desk", "notify", vec![id(&case.key)]),
     };
-    Call { service: service.into(), method: method.into(), arguments }
+    Call {
+        service: service.into(),
+        method: method.into(),
+        arguments: arguments.into_iter().map(Value::Symbol).collect(),
+    }
 }
 
 pub fn outcome(event: &Event) -> Outcome {
-    Outcome::Returned(match event {
+    Outcome::Returned(Value::Symbol(match event {
         Event::Wrote(Write::Refused(stored)) => format!("refused by {}", row(stored)),
         Event::Loaded(stored) => stored.as_ref().map_or("None".to_owned(), row),
         Event::Listed(due) => format!("[{}]", due.iter().map(row).collect::<Vec<_>>().join(", ")),
         Event::Acted(outcome) => unavez_protocol::State::from(outcome.clone()).name().to_owned(),
         Event::Searched(receipt) => receipt.is_some().to_string(),
         _ => "()".to_owned(),
-    })
+    }))
 }
