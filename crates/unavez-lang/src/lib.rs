@@ -34,4 +34,4 @@ mod world;
 
 pub use library::{FileDoc, ItemDoc, LIBRARY, ServiceDoc, describe};
 pub use model::{Expectation, LoadError, Model, Options};
-pub use stubs::{STUB_HEADER, built_in_stubs, stub};
+pub use stubs::{STUB_HEADER, built_in_stubs, describe_built_ins, stub};

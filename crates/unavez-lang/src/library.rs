@@ -164,7 +164,7 @@ fn function(text: &str, name: &str, def: &StmtFunctionDef, skipped: usize) -> It
     }
 }
 
-fn docstring(body: &[Stmt]) -> String {
+pub(crate) fn docstring(body: &[Stmt]) -> String {
     let literal =
         body.first().and_then(Stmt::as_expr_stmt).and_then(|stmt| stmt.value.as_string_literal_expr());
     let text = literal.map_or("", |literal| literal.value.to_str());

@@ -3,6 +3,8 @@
 //! Those of files in the language are made from their source. `builtins.pyi` beside this file
 //! describes what is written in Rust.
 
+mod reference;
+
 use std::collections::BTreeSet;
 
 use ruff_python_ast::statement_visitor::{StatementVisitor, walk_stmt};
@@ -10,6 +12,7 @@ use ruff_python_ast::{AnyParameterRef, Expr, Parameters, Stmt, StmtClassDef, Stm
 use ruff_text_size::Ranged;
 
 use crate::library::{LIBRARY, PRELUDE};
+pub use reference::describe_built_ins;
 
 /// The first line of every stub, which tells it from a file that somebody wrote.
 pub const STUB_HEADER: &str = "# Written by `unavez stubs`, which overwrites it.\n";

@@ -55,7 +55,7 @@ enum Command {
     Graph(graph::Graph),
     /// Start a model from a template, or from a built-in model
     New(new::New),
-    /// Describe a cause, a property, a fault or a service
+    /// Describe a cause, a property, a fault, a service or a built-in
     Explain(explain::Explain),
     /// Open the lessons and the step-by-step explorer in a browser
     Lab(lab::Lab),

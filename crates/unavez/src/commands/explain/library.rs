@@ -1,4 +1,4 @@
-//! The page of a service of the prelude, or of a contract.
+//! The page of a service of the prelude, a contract or a built-in.
 
 use unavez_lang::{FileDoc, ItemDoc, LIBRARY, ServiceDoc, describe};
 use unavez_report::Style;
@@ -84,6 +84,10 @@ impl Part {
         sections.join("\n")
             + &example.map_or_else(String::new, |example| listing("A model that uses it", *example))
     }
+}
+
+pub fn built_in(item: &ItemDoc, style: &Style) -> String {
+    format!("{}\n{}", paint(STRONG, &item.signature), prose(2, &item.doc, style))
 }
 
 fn service(service: &ServiceDoc, style: &Style) -> String {

@@ -6,6 +6,7 @@ mod topic;
 
 use clap::Args;
 use serde::Serialize;
+use unavez_lang::{ItemDoc, describe_built_ins};
 use unavez_report::{SCHEMA, Style, Topic, TopicKind, json_line, topics};
 
 use crate::console::{Console, STRONG, hanging, paint, plain};
@@ -17,7 +18,7 @@ use library::Part;
 
 #[derive(Args)]
 pub struct Explain {
-    /// A cause, property, fault, service or contract; without it, they are listed
+    /// A cause, property, fault, service, contract or built-in; without it, they are listed
     name: Option<String>,
 
     /// How to write it
@@ -29,6 +30,7 @@ impl Explain {
     pub fn run(&self, console: &mut Console) -> Result<Status> {
         let mut entries: Vec<Entry> = topics(console.style.lang).into_iter().map(Entry::Topic).collect();
         entries.extend(library::parts().into_iter().map(Entry::Library));
+        entries.extend(describe_built_ins().into_iter().map(Entry::BuiltIn));
         let chosen =
             self.name.as_deref().map_or(Ok(entries.iter().collect()), |name| find(&entries, name))?;
         if self.name.is_none() && self.format == Format::Text {
@@ -65,6 +67,7 @@ struct Record<'a> {
 enum Entry {
     Topic(Topic),
     Library(Part),
+    BuiltIn(ItemDoc),
 }
 
 impl Entry {
@@ -72,12 +75,24 @@ impl Entry {
         match self {
             Self::Topic(topic) => topic.name,
             Self::Library(part) => &part.name,
+            Self::BuiltIn(item) => &item.name,
         }
     }
 
     /// Whether this folded name is its own, or the words that head its findings.
     fn is_called(&self, name: &str) -> bool {
         fold(self.name()) == name || matches!(self, Self::Topic(topic) if fold(topic.title) == name)
+    }
+
+    /// Whether this folded name is that of a member or a parameter of it.
+    fn defines(&self, name: &str) -> bool {
+        match self {
+            Self::Topic(_) => false,
+            Self::Library(part) => part.defines(name),
+            Self::BuiltIn(item) => item.signature.split(['(', ',', ')']).skip(1).any(|parameter| {
+                parameter.split_once('=').is_some_and(|(option, _)| fold(option.trim()) == name)
+            }),
+        }
     }
 
     /// What sort of thing it is, and the heading of its list.
@@ -88,6 +103,7 @@ impl Entry {
             Self::Topic(Topic { kind: TopicKind::Fault, .. }) => ["fault", "Faults"],
             Self::Library(Part { needs_import: false, .. }) => ["service", "Services"],
             Self::Library(Part { needs_import: true, .. }) => ["contract", "Contracts"],
+            Self::BuiltIn(_) => ["built-in", "Built-ins"],
         }
     }
 
@@ -96,6 +112,7 @@ impl Entry {
         let text = match self {
             Self::Topic(topic) => topic.text,
             Self::Library(part) => part.summary(),
+            Self::BuiltIn(item) => &item.doc,
         };
         let text = text.split("\n\n").next().unwrap_or_default().replace('\n', " ");
         text.split_inclusive(". ").next().unwrap_or_default().trim_end().to_owned()
@@ -105,26 +122,23 @@ impl Entry {
         let body = match self {
             Self::Topic(topic) => topic::page(topic, style)?,
             Self::Library(part) => part.page(style),
+            Self::BuiltIn(item) => library::built_in(item, style),
         };
         Ok(format!("{} (a {})\n\n{body}", paint(STRONG, self.name()), self.kind()[0]))
     }
 }
 
-/// The entries of this name or, failing that, the services and contracts that define it.
+/// The entries of this name or, failing that, those that define it.
 fn find<'a>(entries: &'a [Entry], name: &str) -> Result<Vec<&'a Entry>> {
-    let wanted = fold(if name.starts_with("invariant:") { "invariant" } else { name });
+    let wanted =
+        fold(if name.starts_with("invariant:") { "invariant" } else { name.trim_start_matches('@') });
     let mut found: Vec<&Entry> = entries.iter().filter(|entry| entry.is_called(&wanted)).collect();
     if found.is_empty() {
-        let defines = |entry: &&Entry| matches!(entry, Entry::Library(part) if part.defines(&wanted));
-        found.extend(entries.iter().filter(defines));
+        found.extend(entries.iter().filter(|entry| entry.defines(&wanted)));
     }
     if found.is_empty() {
         let near = did_you_mean(name, entries.iter().map(Entry::name));
-        let places = [
-            "`unavez explain` lists the topics",
-            "declarations, answers and built-in functions are in the language reference, docs/language.md",
-        ];
-        let advice = near.into_iter().chain(places.map(str::to_owned));
+        let advice = near.into_iter().chain(["`unavez explain` lists the topics".to_owned()]);
         return Err(advice.fold(Mistake::new(format!("there is no topic `{name}`")), Mistake::help));
     }
     Ok(found)
