@@ -10,6 +10,7 @@
 //! `UNAVEZ_UPDATE_DOCS=1` rewrites what differs.
 
 mod elision;
+mod links;
 mod shell;
 
 use std::path::{Path, PathBuf};
@@ -22,17 +23,17 @@ use shell::Shell;
 
 const FENCE: &str = "```";
 
+fn pages(root: &Path) -> impl Iterator<Item = PathBuf> {
+    let files = ["README.md", "docs"].map(|path| WalkDir::new(root.join(path)).sort_by_file_name());
+    let paths = files.into_iter().flatten().flatten().map(walkdir::DirEntry::into_path);
+    paths.filter(|path| path.extension() == Some("md".as_ref()))
+}
+
 #[test]
 fn the_docs_show_what_really_happens() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let files =
-        ["README.md", "docs"].into_iter().flat_map(|path| WalkDir::new(root.join(path)).sort_by_file_name());
-    let pages = files
-        .flatten()
-        .map(walkdir::DirEntry::into_path)
-        .filter(|path| path.extension() == Some("md".as_ref()));
     let (mut stale, mut commands) = (Vec::<PathBuf>::new(), 0);
-    for page in pages {
+    for page in pages(&root) {
         let (text, mut shell) = (fs::read_to_string(&page).unwrap(), Shell::new(&root));
         let truth = run_page(&text, &mut shell);
         commands += shell.commands;
