@@ -45,7 +45,7 @@ pub struct Arrow {
     pub bad: bool,
 }
 
-/// A state's key, and the violations that end the run there.
+/// A state's key, and what the step into it violated.
 type Identity = (Vec<u64>, Vec<Property>);
 
 struct Reachable<'m> {
@@ -56,12 +56,12 @@ struct Reachable<'m> {
 
 pub fn graph(start: &Run, max_states: usize) -> Result<Result<StateGraph, NoGraph>, RunError> {
     let Some(Reachable { runs, nodes }) = reachable(start, max_states)? else {
-        return Ok(Err(start.machine().watch.cut().map_or(NoGraph::TooLarge, NoGraph::Cut)));
+        return Ok(Err(start.machine().budget.poll().map_or(NoGraph::TooLarge, NoGraph::Cut)));
     };
     let report = start.check()?;
     let mut graph = StateGraph::new();
     for run in &runs {
-        let mut violated = run.violations().to_vec();
+        let mut violated = run.last_violations();
         if let Outlook::Lost(property) = run.outlook(max_states) {
             violated.extend(
                 report.findings.iter().any(|finding| finding.property == property).then_some(property),
@@ -87,7 +87,7 @@ pub fn graph(start: &Run, max_states: usize) -> Result<Result<StateGraph, NoGrap
             }
         }
     }
-    Ok(start.machine().watch.cut().map_or(Ok(graph), |cut| Err(NoGraph::Cut(cut))))
+    Ok(start.machine().budget.poll().map_or(Ok(graph), |cut| Err(NoGraph::Cut(cut))))
 }
 
 /// `None` if there are too many states, or a limit ends the search.
@@ -109,7 +109,7 @@ fn reachable<'m>(start: &Run<'m>, most: usize) -> Result<Option<Reachable<'m>>, 
         }
         nodes.insert(identity(&run), NodeIndex::new(runs.len()));
         runs.push(run);
-        if runs.len().max(queued.len()) > most || start.machine().watch.cut().is_some() {
+        if runs.len().max(queued.len()) > most || start.machine().budget.poll().is_some() {
             return Ok(None);
         }
     }
@@ -126,5 +126,5 @@ fn successors<'m>(run: &Run<'m>) -> Result<Vec<(Step, Run<'m>)>, RunError> {
 }
 
 fn identity(run: &Run) -> Identity {
-    (run.key(), run.violations().to_vec())
+    (run.key(), run.last_violations())
 }

@@ -1,8 +1,8 @@
 //! Judges a run that was recorded elsewhere, by the same rules as a search.
 
-use crate::book::{Entry, Terms};
+use crate::monitor::{Breach, Entry, Monitor};
 use crate::report::Property;
-use crate::spec::Spec;
+use crate::spec::{Spec, Target};
 use crate::trace::{Action, Ending, Snapshot, Step};
 
 /// What a recorded run comes to.
@@ -22,41 +22,42 @@ pub struct Judgement {
 /// # Panics
 /// If a step names a request, service or role that `spec` lacks.
 pub fn judge(spec: &Spec, steps: &[Step]) -> Judgement {
-    let terms = Terms::new(spec);
-    let mut book = terms.opening();
-    let broken = |book: &_| -> Vec<_> {
-        let named =
-            |(property, request): (Property, usize)| (property, Some(spec.requests[request].label.clone()));
-        terms.facts(book).broken.into_iter().map(named).collect()
+    let monitor = Monitor::new(spec);
+    let mut ledger = monitor.opening();
+    let broken = |ledger: &_| -> Vec<_> {
+        let named = |breach: Breach| (breach.violation.property.clone(), monitor.harmed(&breach).0);
+        monitor.status(ledger).breaches.into_iter().map(named).collect()
     };
-    let (mut violated, mut taken) = (broken(&book), 0);
+    let (mut violated, mut taken) = (broken(&ledger), 0);
     while let Some(step) = steps.get(taken).filter(|_| violated.is_empty()) {
-        entries(spec, step).into_iter().for_each(|entry| terms.enter(&mut book, entry));
-        violated = broken(&book);
+        entries(&monitor, spec, step).into_iter().for_each(|entry| monitor.enter(&mut ledger, entry));
+        violated = broken(&ledger);
         if violated.is_empty() && matches!(step.ending, Some(Ending::Assertion { .. })) {
             violated.push((Property::Assertion, None));
         }
         taken += 1;
     }
     let end = Snapshot {
-        requests: terms.standings(&book),
-        settled: terms.facts(&book).settled,
+        requests: monitor.standings(&ledger),
+        settled: monitor.status(&ledger).settled,
         ..Snapshot::default()
     };
     Judgement { violated, steps: taken, end }
 }
 
-fn entries(spec: &Spec, step: &Step) -> Vec<Entry> {
+fn entries(monitor: &Monitor, spec: &Spec, step: &Step) -> Vec<Entry> {
     let request = |label: &str| number(spec.requests.iter().map(|request| &request.label), label);
     let service =
         || number(spec.services.iter().map(|service| &service.name), step.service().unwrap_or_default());
-    let deeds = step.effects.iter().map(|effect| Entry::Deed {
-        service: service(),
-        deed: effect.deed,
-        request: request(&effect.request),
+    let deeds = step.effects.iter().map(|effect| {
+        let target = Target { name: effect.part.clone(), ..usize::from(request(&effect.request)).into() };
+        monitor.entry(service().into(), effect.deed, &target)
     });
     let news = match (&step.action, &step.attempt) {
         (Action::GiveUp { request: label }, _) => Some(Entry::GiveUp { request: request(label) }),
+        (Action::Start, Some(attempt)) => {
+            attempt.request.as_ref().map(|label| Entry::Delivery { request: request(label) })
+        }
         (Action::Return { answer }, Some(attempt)) if step.faults.is_empty() => {
             Some(match answer.zip(attempt.request.as_ref()) {
                 Some((answer, label)) => Entry::Answer { request: request(label), answer },

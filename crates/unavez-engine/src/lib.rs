@@ -12,29 +12,36 @@
 //! | Get every state of a small model | [`graph`] |
 //! | Judge a run that was recorded elsewhere | [`judge`] |
 
-mod book;
+mod env;
 mod error;
 mod graph;
+mod host;
 mod judge;
-mod limits;
 mod machine;
+mod memo;
+mod monitor;
 mod program;
+mod reduction;
 mod replay;
 mod report;
 mod run;
 mod sample;
 mod search;
+mod space;
 mod spec;
 mod trace;
 mod value;
 
+pub use env::{Env, Rival};
 pub use error::{ModelError, RunError};
 pub use graph::{Arrow, NoGraph, Node, StateGraph};
+pub use host::{Host, Limits, Progress, Threads};
+#[cfg(feature = "native")]
+pub use host::{Native, default_max_memory, release_freed_memory};
 pub use judge::{Judgement, judge};
-pub use limits::{Limits, Progress, default_max_memory, release_freed_memory};
-pub use program::{Env, Halt, Labels, Opaque, Packed, Program, Served, Stop, View};
+pub use program::{Halt, Labels, Opaque, Packed, Program, Served, Stop, View};
 pub use replay::Replayed;
-pub use report::{Cut, Finding, Growth, Property, Report, Verdict};
+pub use report::{BoundReached, Cut, Finding, Growth, Property, Report, Uncaught, Verdict};
 pub use run::{Choice, Outlook, Run};
 pub use sample::Sampling;
 #[cfg(feature = "reference")]
@@ -43,8 +50,9 @@ pub use spec::*;
 pub use trace::*;
 pub use value::{Brackets, Float, Value, write_escaped};
 
-use limits::Watch;
-use machine::{Machine, Tuning};
+use host::{Budget, Workers};
+use machine::Machine;
+use reduction::Variant;
 
 /// Explores every run within the bounds, and reports each finding with its shortest run.
 pub fn check(program: &dyn Program, limits: &Limits) -> Result<Report, RunError> {
@@ -76,17 +84,16 @@ pub fn simulate<T>(
     limits: &Limits,
     steer: impl FnOnce(Run) -> Result<T, RunError>,
 ) -> Result<T, RunError> {
-    tuned(program, limits, Tuning::default(), steer)
+    simulate_variant(program, limits, Variant::Real, steer)
 }
 
-fn tuned<T>(
+fn simulate_variant<T>(
     program: &dyn Program,
     limits: &Limits,
-    tuning: Tuning,
+    variant: Variant,
     steer: impl FnOnce(Run) -> Result<T, RunError>,
 ) -> Result<T, RunError> {
-    Watch::over(limits, |watch| {
-        let (machine, crew) = (Machine::new(program, watch, tuning), search::Crew::new(limits.threads));
-        steer(Run::new(&machine, &crew)?)
-    })
+    let (machine, workers) =
+        (Machine::new(program, Budget::new(limits).into(), variant), Workers::new(limits));
+    steer(Run::new(&machine, &workers)?)
 }

@@ -4,9 +4,10 @@
 //! be deterministic, given its arguments and the answers of its [`Env`]. The engine calls it again
 //! for each other answer, and caches the results.
 
+use crate::env::Env;
 use crate::error::ModelError;
 use crate::spec::{Answer, Site, Spec};
-use crate::trace::{Access, Field, Outcome, Pick};
+use crate::trace::{Field, Outcome};
 use crate::value::Value;
 
 /// A value that can only be compared for equality: a random key or the identity of an attempt.
@@ -112,6 +113,10 @@ pub enum Stop {
     Raised {
         /// The exception, for a reader. It may be empty unless [`Env::recording`].
         exception: String,
+        /// The name of its class, recording or not.
+        class: String,
+        /// The innermost line of the user's code that it came from.
+        site: Option<Site>,
     },
 }
 
@@ -148,52 +153,4 @@ impl From<ModelError> for Halt {
     fn from(error: ModelError) -> Self {
         Halt::Error(Box::new(error))
     }
-}
-
-/// All that running code may ask of the world, or tell it.
-///
-/// The front end decides who may call what. An `Err` must end the execution; the front end adds
-/// the place to an error that has none.
-pub trait Env {
-    /// A number below `count`, which is at least 1. Every one is tried.
-    fn choose(&mut self, count: usize) -> Result<usize, Halt>;
-
-    /// False, and also true at the cost of one fault of this kind.
-    fn fault(&mut self, kind: &str) -> Result<bool, Halt>;
-
-    /// A value that equals no other.
-    fn unique(&mut self) -> Opaque;
-
-    /// The identity of this attempt or, in a method, of its caller.
-    fn attempt(&mut self) -> Opaque;
-
-    /// Whether this is the identity of an attempt that has neither ended nor crashed.
-    fn running(&mut self, attempt: Opaque) -> Result<bool, Halt>;
-
-    /// This service performed the action for the request.
-    fn effect(&mut self, request: usize) -> Result<(), Halt>;
-
-    /// Every action of this service for the request's id is reversed.
-    fn undo(&mut self, request: usize);
-
-    /// A person now owns the request's id.
-    fn escalate(&mut self, request: usize);
-
-    /// A predicate looks at this service.
-    fn reads(&mut self, service: usize);
-
-    /// Execution reached this entry of [`Spec::statements`].
-    fn reach(&mut self, statement: u32);
-
-    /// Whether the step is run for a trace. Only then do the notes below matter.
-    fn recording(&self) -> bool;
-
-    /// What a note calls an opaque value.
-    fn label(&self, opaque: Opaque) -> Value;
-
-    /// Notes what the last [`Env::choose`] picked.
-    fn note_pick(&mut self, pick: Pick);
-
-    /// Notes a read or a write of the service's state.
-    fn note_access(&mut self, access: Access);
 }

@@ -5,14 +5,16 @@
 //! are compared as they display.
 
 use crate::error::RunError;
-use crate::machine::Kind;
-use crate::report::{Cut, Finding};
+use crate::machine::Transition;
+use crate::report::{Cut, Finding, Property};
 use crate::run::{Choice, Outlook, Run};
 use crate::trace::{Action, Call, Outcome, Step};
 use crate::value::Value;
 
 /// How often it goes back to try another of several steps that match equally well.
 const SECOND_TRIES: usize = 200;
+/// The states spent on whether a run that has violated a property is also stuck.
+const EFFORT_AFTER_VIOLATION: usize = 100_000;
 
 /// What became of a saved run.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -62,11 +64,15 @@ fn pursue<'m>(
     saved: &[Step],
     forks: &mut Vec<(Run<'m>, Choice)>,
 ) -> Result<Replayed, RunError> {
-    while let Some(step) = saved.get(run.steps().len()).filter(|_| run.violations().is_empty()) {
+    while let Some(step) = saved.get(run.steps().len()).filter(|_| !run.has_ended()) {
         let starts = step.action == Action::Start;
-        let mut choices = run.choices_where(|chosen| matches!(chosen.kind, Kind::Start(_)) == starts);
+        let mut choices =
+            run.choices_where(|chosen| matches!(chosen.transition, Transition::Start(_)) == starts);
         choices.retain(|choice| same_actor(step, &choice.step));
         let Some(best) = choices.iter().filter_map(|choice| likeness(step, &choice.step)).max() else {
+            if !run.findings().is_empty() {
+                return Ok(Replayed::Violated(run.findings().to_vec()));
+            }
             let instead =
                 choices.into_iter().map(|choice| choice.step).filter(|step| step.faults.is_empty()).collect();
             return Ok(Replayed::Diverged { taken: run.steps().to_vec(), instead });
@@ -76,25 +82,33 @@ fn pursue<'m>(
         forks.extend(choices.drain(1..).take(room).map(|choice| (run.clone(), choice)));
         run.take(&choices[0])?;
     }
-    if !run.violations().is_empty() {
-        return Ok(Replayed::Violated(run.findings()));
+    let mut findings = run.findings().to_vec();
+    // After a violation the run may go on for ever, and what it has shown must not wait for that.
+    let outlook = run.outlook(if findings.is_empty() { usize::MAX } else { EFFORT_AFTER_VIOLATION });
+    if let Outlook::Lost(property) = &outlook
+        && (findings.is_empty() || *property != Property::NeverDone)
+    {
+        findings.push(run.loss(property.clone()));
     }
-    Ok(match (run.outlook(usize::MAX), run.machine().watch.cut()) {
-        (Outlook::Open, _) => Replayed::Clean(run.steps().to_vec()),
-        (Outlook::Lost(property), _) => Replayed::Violated(vec![run.finding(property)]),
+    Ok(match (outlook, run.machine().budget.cut()) {
+        _ if !findings.is_empty() => Replayed::Violated(findings),
+        (Outlook::Open | Outlook::Lost(_), _) => Replayed::Clean(run.steps().to_vec()),
         (Outlook::Unknown, Some(cut)) => Replayed::Cut(cut),
         // A continuation meets an error in the model, and the full search shows it.
         (Outlook::Unknown, None) => Replayed::Cut(run.check()?.cut.unwrap_or(Cut::Interrupted)),
     })
 }
 
-/// A model has one handler, which may have been renamed.
+/// A request has one handler, which may have been renamed.
 fn same_actor(saved: &Step, step: &Step) -> bool {
     match (&saved.attempt, &step.attempt) {
         (Some(a), Some(b)) => {
-            (&a.name, &a.request) == (&b.name, &b.request) && (a.request.is_some() || a.role == b.role)
+            let same_process = a.process.zip(b.process).is_none_or(|(a, b)| a == b);
+            (&a.name, &a.request) == (&b.name, &b.request)
+                && (a.request.is_some() || a.role == b.role)
+                && same_process
         }
-        (None, None) => saved.service() == step.service(),
+        (None, None) => (saved.service(), saved.process) == (step.service(), step.process),
         _ => false,
     }
 }

@@ -12,10 +12,12 @@ use crate::value::Value;
 /// The result of a search.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
-    /// By property, then by the number and the names of the kinds of fault.
+    /// By property and subject, then by the number and the names of the kinds of fault.
     pub findings: Vec<Finding>,
     /// What ended the search early, if anything did.
     pub cut: Option<Cut>,
+    /// In a search that was cut short, the most faults up to which it covered every run and found nothing.
+    pub complete_up_to: Option<u32>,
     /// The states that the search stored; for sampling, the steps that it took.
     pub states: u64,
     /// Whether the budget cut off nothing new, so that more faults would change nothing.
@@ -28,8 +30,36 @@ pub struct Report {
     pub may_need_a_person: bool,
     /// The user's lines that no run reached. Empty unless the search was complete.
     pub unreached: Vec<Site>,
-    /// In a search that was cut short, the value that seems to have no bound.
+    /// What services left out to stay finite, in their own words, sorted.
+    pub bounds_reached: Vec<BoundReached>,
+    /// The exceptions that end an attempt in some run, by role and line.
+    pub uncaught: Vec<Uncaught>,
+    /// In a search that was cut short, a value that a loop of steps changed on each of thousands of rounds.
     pub growth: Option<Growth>,
+    /// In one that was cut short with no such value, the service with the most states, and their number.
+    pub largest_service: Option<(String, u64)>,
+}
+
+/// A bound of a service that some run reached.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct BoundReached {
+    /// The service.
+    pub service: String,
+    /// What it left out.
+    pub what: String,
+}
+
+/// An exception that nothing catches.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Uncaught {
+    /// The handler, job or task that it ends.
+    pub role: String,
+    /// The name of its class.
+    pub exception: String,
+    /// Where it comes from.
+    pub site: Option<Site>,
+    /// Whether every run that meets it has a fault.
+    pub needs_fault: bool,
 }
 
 impl Report {
@@ -48,7 +78,8 @@ impl Report {
     }
 
     pub(crate) fn sort_findings(&mut self) {
-        self.findings.sort_by_cached_key(|f| (f.property.clone(), f.faults.len(), f.faults.clone()));
+        self.findings
+            .sort_by_cached_key(|f| (f.property.clone(), f.of.clone(), f.faults.len(), f.faults.clone()));
     }
 }
 
@@ -74,6 +105,8 @@ pub enum Cut {
     Memory,
     /// The caller cancelled it.
     Interrupted,
+    /// A value keeps growing, and the caller set no limit of its own.
+    Endless,
     /// It only tried random runs.
     Sampled,
 }
@@ -98,6 +131,8 @@ pub struct Growth {
 pub struct Finding {
     /// What is violated.
     pub property: Property,
+    /// The service whose action it is about. Only the three properties of actions have one.
+    pub of: Option<String>,
     /// The kinds of fault, sorted.
     pub faults: Vec<String>,
     /// The number of faults in the trace.
@@ -108,8 +143,10 @@ pub struct Finding {
     pub epilogue: Vec<Step>,
     /// If the epilogue ends in a loop, the index of the first of its steps that repeat for ever.
     pub loops_from: Option<usize>,
-    /// The label of the request that comes to harm, if one does.
+    /// The label of the request that comes to harm, if one does, or the name of an action that nobody requested.
     pub request: Option<String>,
+    /// The part of its operation that does.
+    pub part: Option<String>,
     /// The state after the trace and its epilogue.
     pub end: Snapshot,
 }
@@ -148,8 +185,8 @@ impl Property {
         Self::NeverDone,
     ];
 
-    /// Whether a violation ends the run, rather than being a point of no return.
-    pub fn ends_run(&self) -> bool {
+    /// Whether one step violates it, rather than passing a point of no return.
+    pub fn is_safety(&self) -> bool {
         !matches!(self, Self::Stuck | Self::UnmetGoal | Self::NeverDone)
     }
 }

@@ -26,6 +26,10 @@ pub struct Step {
     pub effects: Vec<Effect>,
     /// How the attempt ended within this step, other than by [`Action::Return`] or [`Action::Crash`].
     pub ending: Option<Ending>,
+    /// The process that crashes, or in whose memory an event happens, counted from 1.
+    pub process: Option<u32>,
+    /// The younger attempts that vanish with the step's own when their process crashes.
+    pub also_crashed: Vec<Attempt>,
 }
 
 impl Step {
@@ -40,6 +44,8 @@ impl Step {
             accesses: Vec::new(),
             effects: Vec::new(),
             ending: None,
+            process: None,
+            also_crashed: Vec::new(),
         }
     }
 
@@ -64,6 +70,8 @@ pub struct Attempt {
     pub kind: RoleKind,
     /// The label of the request that a handler received.
     pub request: Option<String>,
+    /// The process that it runs in, counted from 1, if the model has local services.
+    pub process: Option<u32>,
 }
 
 impl Attempt {
@@ -107,7 +115,8 @@ pub enum Action {
         /// A handler's answer.
         answer: Option<Answer>,
     },
-    /// The attempt vanishes, before the call or the return at the step's line.
+    /// The attempt vanishes, before the call or the return at the step's line. Where there are
+    /// processes, one of them restarts: the step's attempt is its oldest, if it had any.
     Crash,
     /// The sender stops for good.
     GiveUp {
@@ -223,8 +232,10 @@ impl Access {
 pub struct Effect {
     /// What it did.
     pub deed: Deed,
-    /// The label of the request.
+    /// The label of the request, or the name of an action that nobody requested.
     pub request: String,
+    /// The part of the request's operation that it is for.
+    pub part: Option<String>,
 }
 
 /// A named value, for a reader.
@@ -239,7 +250,7 @@ pub struct Field {
 /// A state of a run, for a reader.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Snapshot {
-    /// Each service's name and attributes.
+    /// Each service's name and attributes. Among several processes, a local one is `name@1`, `name@2`...
     pub services: Vec<(String, Vec<Field>)>,
     /// What the sender knows, and what really happened, for each request.
     pub requests: Vec<Standing>,
@@ -262,7 +273,8 @@ pub struct Standing {
     pub answers: Vec<Answer>,
     /// Whether the sender has stopped.
     pub given_up: bool,
-    /// The service of each standing action for its id. A harmless repeat is listed once.
+    /// The service of each standing action for its id, with any part: `mail("receipt")`. A harmless
+    /// repeat is listed once.
     pub actions: Vec<String>,
     /// Whether a person owns its id.
     pub escalated: bool,

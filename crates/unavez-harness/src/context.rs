@@ -171,9 +171,7 @@ fn put(question: Question, env: &mut dyn Env) -> Result<usize, Halt> {
         Question::Fault(kind) => return env.fault(kind.name()).map(usize::from),
         Question::Caller => return Ok(env.attempt().0 as usize),
         Question::Running(identity) => return env.running(identity).map(usize::from),
-        Question::Deed(Deed::Act, request) => env.effect(request)?,
-        Question::Deed(Deed::Undo, request) => env.undo(request),
-        Question::Deed(Deed::Escalate, request) => env.escalate(request),
+        Question::Deed(deed, request) => env.deed(deed, request.into())?,
     }
     Ok(0)
 }

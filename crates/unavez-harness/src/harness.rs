@@ -207,7 +207,12 @@ impl Harness {
     #[track_caller]
     fn predicate(&mut self, name: &str, kind: PredicateKind, body: Condition) -> &mut Self {
         self.require_new(name, self.model.spec.predicates.iter().any(|predicate| predicate.name == name));
-        self.model.spec.predicates.push(Predicate { name: name.to_owned(), kind });
+        self.model.spec.predicates.push(Predicate {
+            name: name.to_owned(),
+            kind,
+            site: None,
+            code: String::new(),
+        });
         self.model.predicates.push(Declared { place: Location::caller(), body });
         self
     }

@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use unavez_engine::{Answer, MAX_WORKERS, Role, RoleKind};
+use unavez_engine::{Answer, MAX_WORKERS, Promised, Promises, Role, RoleKind};
 
 use crate::attempt::{Body, Running};
 use crate::program::Declared;
@@ -32,7 +32,7 @@ impl<'h> Worker<'h> {
     pub(crate) fn add(harness: &'h mut Harness, name: &str, kind: RoleKind, body: Box<dyn Body>) -> Self {
         harness.require_new(name, harness.model.spec.roles.iter().any(|role| role.name == name));
         let workers = if kind == RoleKind::Handler { 2 } else { 1 };
-        harness.model.spec.roles.push(Role { name: name.to_owned(), kind, workers });
+        harness.model.spec.roles.push(Role::new(name, kind, workers));
         harness.model.roles.push(Declared { place: Location::caller(), body });
         Self(harness)
     }
@@ -67,12 +67,12 @@ impl Handler<'_> {
         let mut members = Vec::new();
         for service in services {
             let Some(index) = harness.index(*service) else { continue };
-            let is_new =
-                !harness.model.spec.does.iter().flatten().chain(&members).any(|&known| known == index);
+            let promised = promises(harness).does.iter().flat_map(|action| &action.0).map(|it| &it.service);
+            let is_new = !promised.chain(&members).any(|&known| known == index);
             harness.require(is_new, "this service's action is already promised");
             members.push(index);
         }
-        harness.model.spec.does.push(members);
+        promises(harness).does.extend((!members.is_empty()).then(|| Promised::whole(members)));
         self.does_nothing()
     }
 
@@ -86,7 +86,7 @@ impl Handler<'_> {
     #[track_caller]
     pub fn may_repeat(self, service: impl Fake) -> Self {
         let index = self.0.0.index(&service);
-        self.0.0.model.spec.may_repeat.extend(index);
+        promises(self.0.0).may_repeat.extend(index);
         self
     }
 
@@ -95,4 +95,8 @@ impl Handler<'_> {
     pub fn workers(self, workers: usize) -> Self {
         Self(self.0.workers(workers))
     }
+}
+
+fn promises(harness: &mut Harness) -> &mut Promises {
+    &mut harness.model.spec.roles.last_mut().expect("one has just been added").promises
 }

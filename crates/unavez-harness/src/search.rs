@@ -73,7 +73,11 @@ impl Harness {
             );
         }
         match self.model.requests.declare() {
-            Ok(requests) => self.model.spec.requests = requests,
+            Ok(requests) => {
+                let handler = self.model.spec.roles.iter().position(|role| role.kind == RoleKind::Handler);
+                let received = |request| engine::Request { handler: handler.unwrap_or_default(), ..request };
+                self.model.spec.requests = requests.into_iter().map(received).collect();
+            }
             Err(mistake) => self.refuse(self.origin, mistake),
         }
     }

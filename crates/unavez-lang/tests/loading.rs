@@ -196,7 +196,7 @@ max_faults(0)
 def serve(req):
     assert db.get('k') in ([1], None) and ROW == [1, 2]
     return DONE";
-    assert_eq!(spec(text).initial_deeds, [(0, Deed::Act, 0)]);
+    assert_eq!(spec(text).initial_deeds, [(0, Deed::Act, 0.into())]);
     assert_eq!(check(text).unwrap().findings, []);
 }
 

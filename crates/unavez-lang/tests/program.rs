@@ -2,7 +2,9 @@
 
 mod common;
 
-use unavez_engine::{Access, Env, Halt, Opaque, Packed, Pick, Program, Served, Stop, Value};
+use unavez_engine::{
+    Access, Deed, Env, Halt, Opaque, Packed, Pick, Program, Rival, Served, Stop, Target, Value,
+};
 
 /// Always picks the same item, and hands out opaque values from `next` on, in steps of `step`.
 #[derive(Default)]
@@ -32,11 +34,13 @@ impl Env for Script {
     fn running(&mut self, _: Opaque) -> Result<bool, Halt> {
         Ok(true)
     }
-    fn effect(&mut self, _: usize) -> Result<(), Halt> {
+    fn precedes(&mut self, _: Opaque, _: Rival) -> Result<bool, Halt> {
+        Ok(false)
+    }
+    fn deed(&mut self, _: Deed, _: Target) -> Result<(), Halt> {
         Ok(())
     }
-    fn undo(&mut self, _: usize) {}
-    fn escalate(&mut self, _: usize) {}
+    fn bound_reached(&mut self, _: &str) {}
     fn reads(&mut self, _: usize) {}
     fn reach(&mut self, _: u32) {}
     fn recording(&self) -> bool {

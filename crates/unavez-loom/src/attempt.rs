@@ -204,7 +204,11 @@ impl<'a> Attempt<'a> {
         let mut log = self.execution.log();
         let step = log.open_call(&self.who).expect("deeds are done in calls");
         match request {
-            Ok(at) => step.effects.push(Effect { deed, request: shared.spec.requests[at].label.clone() }),
+            Ok(at) => step.effects.push(Effect {
+                deed,
+                request: shared.spec.requests[at].label.clone(),
+                part: None,
+            }),
             Err(mistake) => {
                 let site = step.site;
                 drop(log);

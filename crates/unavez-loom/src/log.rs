@@ -24,6 +24,7 @@ impl Log {
             role: role.name.clone(),
             kind: role.kind,
             request: request.map(str::to_owned),
+            process: None,
         };
         let mut step = Step::new(Some(attempt.clone()), Action::Start);
         if request.is_some_and(|label| {

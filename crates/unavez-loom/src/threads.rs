@@ -2,7 +2,7 @@
 
 use std::panic::Location;
 
-use unavez_engine::{ModelError, Role, RoleKind, Service, Spec};
+use unavez_engine::{ModelError, Promised, Role, RoleKind, Service, Spec};
 use unavez_harness::shared::{Place, Requests};
 
 use crate::{Answer, Attempt, Failure, Outcome, Request};
@@ -145,17 +145,15 @@ impl<S: Send + Sync + 'static> Threads<S> {
         if let Some((_, problem)) = problems.into_iter().find(|&(is_so, _)| is_so) {
             return Err(ModelError::new(problem));
         }
-        let handler =
-            Role { name: self.handlers[0].name.clone(), kind: RoleKind::Handler, workers: self.workers };
-        let jobs =
-            self.jobs.iter().map(|job| Role { name: job.name.clone(), kind: RoleKind::Job, workers: 1 });
+        let mut handler = Role::new(&self.handlers[0].name, RoleKind::Handler, self.workers);
+        handler.promises.does = (0..self.does.len()).map(|service| Promised::whole([service])).collect();
+        let jobs = self.jobs.iter().map(|job| Role::new(&job.name, RoleKind::Job, 1));
         Ok(Spec {
             services: self
                 .does
                 .iter()
                 .map(|name| Service { name: name.clone(), ..Service::default() })
                 .collect(),
-            does: (0..self.does.len()).map(|service| vec![service]).collect(),
             roles: [handler].into_iter().chain(jobs).collect(),
             requests,
             max_faults: self.workers as u32,

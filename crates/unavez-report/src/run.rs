@@ -154,15 +154,20 @@ fn service_names<'a>(spec: &'a Spec, services: &[usize]) -> Vec<&'a str> {
     services.iter().filter_map(|&service| Some(&*spec.services.get(service)?.name)).collect()
 }
 
+fn promised(spec: &Spec) -> Vec<Vec<&str>> {
+    let actions = spec.handlers().flat_map(|handler| &handler.promises.does);
+    actions.map(|action| service_names(spec, &Vec::from_iter(action.0.iter().map(|it| it.service)))).collect()
+}
+
 /// The services whose action counts as the same as this one's, itself included.
 pub(crate) fn action_group<'a>(spec: &'a Spec, service: &'a str) -> Vec<&'a str> {
-    let groups = spec.does.iter().map(|group| service_names(spec, group));
+    let groups = promised(spec).into_iter();
     groups.filter(|group| group.contains(&service)).flatten().chain([service]).collect()
 }
 
 /// Whether this service's action is harmless to repeat.
 pub(crate) fn may_repeat(spec: &Spec, service: &str) -> bool {
-    service_names(spec, &spec.may_repeat).contains(&service)
+    spec.services.iter().position(|known| known.name == service).is_some_and(|at| spec.may_repeat(at))
 }
 
 /// The name of the model's own file.
@@ -247,7 +252,7 @@ impl<'a> Run<'a> {
 
     /// Each action that `DONE` promises, as the names of the services that may perform it.
     pub fn promises(&self) -> Vec<Vec<&'a str>> {
-        self.spec.does.iter().map(|group| service_names(self.spec, group)).collect()
+        promised(self.spec)
     }
 
     /// The promised actions that do not stand for this request at the end.

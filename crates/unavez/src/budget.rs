@@ -72,6 +72,8 @@ impl<'a> Budget<'a> {
             max_memory: self.resources.max_memory,
             cancel: self.cancel.clone(),
             progress: io::stderr().is_terminal().then(|| spinner(&model.spec().sources[0].name, unit)),
+            persist: self.resources.timeout.is_some() || self.resources.max_memory.is_some(),
+            ..Limits::default()
         };
         search(&limits).map_err(|error| Mistake::in_run(error, model.spec()))
     }

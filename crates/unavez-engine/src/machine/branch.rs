@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::atomic::AtomicBool;
 
-use super::state::PhaseId;
-use super::{Faults, Name, ShapeId, Span, State};
-use crate::book::Entry;
+use super::facts::Order;
+use super::{Faults, LocationId, Name, ShapeId, Span, State};
 use crate::error::ModelError;
+use crate::monitor::Entry;
 
 /// One way in which an execution can go.
 pub struct Branch {
@@ -22,19 +22,40 @@ pub struct Branch {
 #[derive(Default, PartialEq)]
 pub(super) struct Details {
     pub(super) choices: Box<[u32]>,
+    /// The answers of `running` that it rests on.
     pub(super) guards: Box<[(u32, bool)]>,
     /// The names of what `end` holds.
     pub(super) names: Box<[u32]>,
-    pub(super) deeds: Box<[Entry]>,
-    pub(super) statements: Box<[u32]>,
+    pub(super) deeds: Box<[Performed]>,
+    pub(super) rare: Option<Box<Rare>>,
+}
+
+/// What few branches have.
+#[derive(Default, PartialEq)]
+pub(super) struct Rare {
+    /// The order of opaque keys that it rests on.
+    pub(super) order: Order,
+    /// Whether it does nothing but decide that order: in another one the method would not wait.
+    pub(super) only_orders: bool,
+    pub(super) statements: Vec<u32>,
+    pub(super) bounds: Vec<(usize, String)>,
     pub(super) error_if_late: Option<Box<ModelError>>,
+}
+
+/// A deed, with the execution's numbers for the opaque values in its target.
+#[derive(PartialEq)]
+pub struct Performed {
+    pub entry: Entry,
+    pub names: Box<[u32]>,
 }
 
 pub enum End {
     /// The attempt is suspended.
-    Stopped(PhaseId),
-    /// A job finished, or an exception was not caught.
-    Ended,
+    Stopped(LocationId),
+    /// A job reached its end.
+    Finished,
+    /// The exception with this number was not caught.
+    Raised(u32),
     /// The first `state_names` names are the state's, and the rest the reply's.
     Served {
         state: ShapeId,
@@ -48,7 +69,7 @@ pub enum End {
 
 /// A branch as it applies to one state.
 #[derive(Clone, Copy)]
-pub struct Ran<'m> {
+pub struct Instance<'m> {
     pub branch: &'m Branch,
     /// Its position among the execution's branches.
     pub number: u32,
@@ -58,21 +79,26 @@ pub struct Ran<'m> {
 }
 
 impl Branch {
-    pub fn deeds(&self) -> &[Entry] {
+    pub fn deeds(&self) -> &[Performed] {
         self.details.as_ref().map_or(&[], |details| &details.deeds)
     }
 
     pub fn error_if_late(&self) -> Option<&ModelError> {
-        self.details.as_ref()?.error_if_late.as_deref()
+        self.rare()?.error_if_late.as_deref()
     }
 
     /// Whether the execution has no other branch.
     pub fn is_certain(&self) -> bool {
         self.details.as_ref().is_none_or(|details| details.choices.is_empty())
     }
+
+    #[inline]
+    pub(super) fn rare(&self) -> Option<&Rare> {
+        self.details.as_ref()?.rare.as_deref()
+    }
 }
 
-impl Ran<'_> {
+impl Instance<'_> {
     /// The state's name for one of the execution's numbers.
     #[inline]
     pub fn name(&self, state: &State, number: u32) -> Name {
@@ -97,11 +123,10 @@ impl Ran<'_> {
     #[inline]
     pub fn bind(&self, state: &mut State) -> Span {
         let Some(details) = &self.branch.details else { return Span::default() };
-        let start = state.names.len() as u32;
+        let mut span = state.span([]);
         for &number in &details.names {
-            let name = self.name(state, number);
-            state.names.push(name);
+            span.len += state.span([self.name(state, number)]).len;
         }
-        Span { start, len: details.names.len() as u32 }
+        span
     }
 }

@@ -1,80 +1,105 @@
 //! A step, as the rules show it to a search.
 
-use super::{Duty, Faults, Ran, State};
+use super::{Assignment, Faults, Instance, State};
 use crate::error::ModelError;
-use crate::report::Property;
+use crate::monitor::Breach;
 use crate::trace::Transit;
 
-/// What a step is. An actor is a position in [`State::actors`].
+/// What a step is. An actor is a position in [`State::actors`], and a slot one in [`State::services`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
-    Start(Duty),
-    Call { actor: u32, transit: Transit },
-    Return { actor: u32, heard: bool },
-    Crash { actor: u32 },
-    Arrive { actor: u32 },
-    Event { service: u16, event: u32 },
-    GiveUp { request: u16 },
+pub enum Transition {
+    Start(Assignment),
+    Call {
+        actor: u32,
+        transit: Transit,
+    },
+    Return {
+        actor: u32,
+        heard: bool,
+    },
+    Crash {
+        actor: u32,
+    },
+    /// The crash of a whole process.
+    Restart {
+        process: u8,
+    },
+    Arrive {
+        actor: u32,
+    },
+    Event {
+        slot: u16,
+        event: u32,
+    },
+    GiveUp {
+        request: u16,
+    },
 }
 
 /// Picks out one step from a state.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Move {
-    pub kind: Kind,
-    branches: [u32; 2],
+    pub transition: Transition,
+    pub branches: [u32; 2],
 }
 
-/// Where a step leads.
-#[derive(Clone, Debug)]
-pub enum Fate<'m> {
-    Goes,
-    /// The run ends with these violations.
-    Breaks(Vec<Property>),
+/// What becomes of the run after a step.
+#[derive(Clone, Copy, Debug)]
+pub enum Next<'m> {
+    Continues,
+    /// An assertion has failed, or every subject has been violated.
+    Ends,
     Error(&'m ModelError),
 }
 
 /// A step from one state.
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 pub struct Edge<'m> {
-    pub kind: Kind,
+    pub transition: Transition,
     pub faults: Faults,
-    pub fate: Fate<'m>,
+    /// What it violates.
+    pub breaches: &'m [Breach],
+    pub next: Next<'m>,
     /// The method or event that ran.
-    pub served: Option<Ran<'m>>,
+    pub served: Option<Instance<'m>>,
     /// The attempt's own code that ran.
-    pub resumed: Option<Ran<'m>>,
+    pub resumed: Option<Instance<'m>>,
 }
 
 /// Sees each step with the state after it, and leaves that state as it found it.
-pub type Visit<'a, 'm> = &'a mut dyn FnMut(&mut State, &Edge<'m>);
+pub type Visitor<'a, 'm> = &'a mut dyn FnMut(&mut State, &Edge<'m>);
 
-impl Kind {
+impl Transition {
     pub fn actor(self) -> Option<usize> {
         match self {
-            Kind::Call { actor, .. }
-            | Kind::Return { actor, .. }
-            | Kind::Crash { actor }
-            | Kind::Arrive { actor } => Some(actor as usize),
-            Kind::Start(_) | Kind::Event { .. } | Kind::GiveUp { .. } => None,
+            Self::Call { actor, .. }
+            | Self::Return { actor, .. }
+            | Self::Crash { actor }
+            | Self::Arrive { actor } => Some(actor as usize),
+            Self::Start(_) | Self::Restart { .. } | Self::Event { .. } | Self::GiveUp { .. } => None,
         }
     }
 }
 
 impl Edge<'_> {
     #[inline]
-    pub(super) fn new(kind: Kind, faults: Faults) -> Self {
-        Self { kind, faults, fate: Fate::Goes, served: None, resumed: None }
+    pub(super) fn new(transition: Transition, faults: Faults) -> Self {
+        Self { transition, faults, breaches: &[], next: Next::Continues, served: None, resumed: None }
     }
 
-    pub fn to_move(&self) -> Move {
-        Move {
-            kind: self.kind,
-            branches: [self.served, self.resumed].map(|ran| ran.map_or(u32::MAX, |ran| ran.number)),
-        }
+    pub fn to_move(self) -> Move {
+        let branches = [self.served, self.resumed].map(|instance| instance.map_or(u32::MAX, |it| it.number));
+        Move { transition: self.transition, branches }
     }
 
     #[inline]
-    pub fn goes(&self) -> bool {
-        matches!(self.fate, Fate::Goes)
+    pub fn continues(&self) -> bool {
+        matches!(self.next, Next::Continues)
+    }
+
+    /// Whether it violates nothing and meets no error.
+    #[inline]
+    pub fn is_clean(&self) -> bool {
+        self.continues() && self.breaches.is_empty()
     }
 }

@@ -1,29 +1,33 @@
 //! Runs the front end's code, once for each different input.
 //!
-//! An execution sees its opaque values numbered by first mention, so one cached result serves
-//! every state that differs only in names. `running` is not part of the key: both answers are
-//! cached, each with the answers that it rests on.
+//! An execution sees its opaque values numbered by first mention. They can only be compared, so one
+//! cached result serves every state that differs only in names. Who is running and how keys sort are
+//! not part of the key: every answer is cached, each branch with the answers that it rests on.
 
 use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::branch::{Branch, Details, End, Ran};
-use super::oracle::{Log, Notes, Oracle, Setting, every_way};
-use super::state::{Part, PhaseId};
-use super::{Duty, Machine, Name, Owner, Phase, Sabotage, ShapeId, Span, State};
-use crate::book::Entry;
-use crate::program::{Env, Halt, Labels, Opaque, Served, Stop, View};
-use crate::spec::{Deed, RoleKind};
+use super::branch::{Branch, Details, End, Instance, Rare};
+use super::chooser::{Chooser, Log, Notes, Setting, every_way};
+use super::predicates::number;
+use super::{Assignment, Location, LocationId, Machine, Name, Owner, ShapeId, Span, State};
+use crate::env::Env;
+use crate::program::{Halt, Labels, Opaque, Served, Stop, View};
+use crate::reduction::Mutant;
+use crate::spec::RoleKind;
 
-/// The link of inputs that mention no identity, and whose second value has no opaque places.
-pub const UNLINKED: u32 = 0;
+pub const IGNORES_RUNNING: Mutant = Mutant("the cache takes the first answer of `running` for all");
+pub const IGNORES_CALLER: Mutant = Mutant("the cache leaves out who is calling");
+
+/// The aliasing of inputs that mention no identity, and whose second value has no opaque places.
+pub const UNALIASED: u32 = 0;
 
 /// Some code and its inputs, without their names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
-    Start(Duty),
-    Resume { phase: PhaseId, reply: Option<ShapeId> },
+    Start(Assignment),
+    Resume { location: LocationId, reply: Option<ShapeId> },
     Serve { state: ShapeId, call: ShapeId },
     Event { state: ShapeId, event: u32 },
 }
@@ -33,7 +37,7 @@ pub struct Key {
     code: Code,
     /// The caller's number plus one, or 0; then the number of each name of the second value.
     /// The names of the first value are 0, 1, 2...
-    link: u32,
+    aliasing: u32,
 }
 
 /// The names that an execution is given.
@@ -56,7 +60,7 @@ pub enum Output {
 
 impl Machine<'_> {
     /// Calls `each` for every way in which `code` can go from this state with at most `allowance`
-    /// faults. Whatever `each` adds to the state is taken back.
+    /// faults. Whatever `each` does to the state is taken back.
     #[inline]
     pub(super) fn execute<'m>(
         &'m self,
@@ -64,114 +68,112 @@ impl Machine<'_> {
         code: Code,
         inputs: Inputs,
         allowance: u32,
-        mut each: impl FnMut(&mut State, Ran<'m>),
+        mut each: impl FnMut(&mut State, Instance<'m>),
     ) {
-        let pool = state.names.len();
-        let (names, link) = self.link(state, inputs);
-        let key = Key { code, link };
-        let (execution, branches) = if self.tuning.is_plain() {
+        // The few names that this adds stay in the pool until the enclosing step is taken back.
+        let (names, aliasing) = self.aliasing(state, inputs);
+        let key = Key { code, aliasing };
+        let (execution, branches) = if self.variant.is_plain() {
             let running: Vec<_> = state.names(names).iter().map(|&name| state.is_running(name)).collect();
             self.executions.keep(key, self.explore(key, Some(&running)))
         } else {
             self.executions.find_or(&key, || (key, self.explore(key, None)))
         };
-        for (number, branch) in branches.iter().enumerate() {
-            let ran =
-                Ran { branch, number: number as u32, execution, inputs: names, first_fresh: state.next_name };
-            if branch.faults.count > allowance || !self.applies(state, ran, inputs.alive) {
+        for (number, branch) in (0..).zip(branches) {
+            let instance =
+                Instance { branch, number, execution, inputs: names, first_fresh: state.next_name };
+            if branch.faults.count > allowance || !self.guards_hold(state, instance, inputs.alive) {
                 continue;
             }
-            if !matches!(branch.end, End::Blocked) {
-                state.trying(|state| {
-                    state.next_name += branch.fresh;
-                    each(state, ran);
-                });
-            }
+            state.trying(|state| {
+                state.next_name += branch.fresh;
+                let mut is_step = !matches!(branch.end, End::Blocked);
+                if let Some(rare) = branch.rare().filter(|rare| !rare.order.0.is_empty()) {
+                    let Some(news) = self.learn_order(state, instance, &rare.order) else { return };
+                    is_step &= news || !rare.only_orders;
+                }
+                if !branch.used.load(Ordering::Relaxed) {
+                    self.coverage.take(branch);
+                }
+                if is_step {
+                    each(state, instance);
+                }
+            });
         }
-        state.names.truncate(pool);
     }
 
     /// Runs a branch again, for a trace. `labels` takes the execution's own numbers.
-    pub fn record(&self, ran: Ran, labels: Labels) -> (Notes, Result<Output, Halt>) {
-        let key = *self.executions.key(ran.execution);
-        let script = ran.branch.details.as_ref().map_or(&[][..], |details| &details.choices);
+    pub fn record(&self, instance: Instance, labels: Labels) -> (Notes, Result<Output, Halt>) {
+        let key = *self.executions.key(instance.execution);
+        let script = instance.branch.details.as_ref().map_or(&[][..], |details| &details.choices);
         let (setting, first, second) = self.setting(key);
-        let mut oracle = Oracle::new(self, setting, script, Some(labels));
-        let output = self.run(key.code, &first, &second, &mut oracle);
-        (oracle.notes, output)
+        let mut chooser = Chooser::new(self, setting, script, Some(labels));
+        let output = self.run(key.code, &first, &second, &mut chooser);
+        (chooser.notes, output)
     }
 
     /// The distinct names of the inputs, and how they coincide.
     #[inline]
-    fn link(&self, state: &mut State, inputs: Inputs) -> (Span, u32) {
-        let identity = inputs.identity.filter(|_| !self.tuning.has(Sabotage::CacheIgnoresCaller));
+    fn aliasing(&self, state: &mut State, inputs: Inputs) -> (Span, u32) {
+        let identity = inputs.identity.filter(|_| !self.variant.is(IGNORES_CALLER));
         if inputs.second.len == 0 && identity.is_none() {
-            return (inputs.first, UNLINKED);
+            return (inputs.first, UNALIASED);
         }
-        let start = state.names.len();
-        state.names.extend_from_within(inputs.first.range());
-        let mut link = SmallVec::<[u32; 8]>::from_elem(0, 1);
-        let number = |names: &mut Vec<Name>, name: Name| {
-            names[start..].iter().position(|&known| known == name).unwrap_or_else(|| {
-                names.push(name);
-                names.len() - start - 1
-            }) as u32
-        };
-        for at in inputs.second.range() {
-            let name = state.names[at];
-            link.push(number(&mut state.names, name));
-        }
-        link[0] = identity.map_or(0, |name| number(&mut state.names, name) + 1);
-        (Span { start: start as u32, len: (state.names.len() - start) as u32 }, self.intern_link(&link))
+        let mut seen = SmallVec::from_slice(state.names(inputs.first));
+        let mut aliasing = SmallVec::<[u32; 8]>::from_elem(0, 1);
+        aliasing.extend(state.names(inputs.second).iter().map(|&name| number(&mut seen, name)));
+        aliasing[0] = identity.map_or(0, |name| number(&mut seen, name) + 1);
+        let names = if seen.len() == inputs.first.len as usize { inputs.first } else { state.span(seen) };
+        (names, self.intern_aliasing(&aliasing))
     }
 
-    /// Whether the branch rests on true answers of `running`. If so, it counts as taken.
+    /// Whether the branch rests on true answers of `running`.
     #[inline]
-    fn applies(&self, state: &State, ran: Ran, alive: bool) -> bool {
-        let Some(details) = &ran.branch.details else { return true };
-        let running = |number| {
-            self.tuning.has(Sabotage::CacheIgnoresRunning)
-                || if ran.branch.new_identity == Some(number) {
-                    alive
-                } else {
-                    state.is_running(ran.name(state, number))
-                }
+    fn guards_hold(&self, state: &State, instance: Instance, alive: bool) -> bool {
+        let Some(details) = &instance.branch.details else { return true };
+        let running = |number| match instance.branch.new_identity {
+            _ if self.variant.is(IGNORES_RUNNING) => true,
+            Some(own) if own == number => alive,
+            _ => state.is_running(instance.name(state, number)),
         };
-        if !details.guards.iter().all(|&(number, answer)| running(number) == answer) {
-            return false;
-        }
-        if !ran.branch.used.load(Ordering::Relaxed) {
-            ran.branch.used.store(true, Ordering::Relaxed);
-            details
-                .statements
-                .iter()
-                .for_each(|&at| self.reached[at as usize].store(true, Ordering::Relaxed));
-            if details.deeds.iter().any(|entry| matches!(entry, Entry::Deed { deed: Deed::Escalate, .. })) {
-                self.escalates.store(true, Ordering::Relaxed);
-            }
-        }
-        true
+        details.guards.iter().all(|&(number, answer)| running(number) == answer)
     }
 
     fn explore(&self, key: Key, running: Option<&[bool]>) -> Box<[Branch]> {
         let (setting, first, second) = self.setting(key);
         let mut branches = Vec::with_capacity(1);
-        let run = |oracle: &mut Oracle| self.run(key.code, &first, &second, oracle);
+        let run = |chooser: &mut Chooser| self.run(key.code, &first, &second, chooser);
         every_way(self, Setting { running, ..setting }, run, |log, output| {
             branches.push(self.branch(key.code, log, output));
         });
+        if let Code::Serve { state, .. } | Code::Event { state, .. } = key.code
+            && branches.iter().any(|branch| !matches!(branch.end, End::Blocked))
+        {
+            branches.iter_mut().for_each(|branch| self.keep_order_that_blocks(branch, state));
+        }
         branches.into()
+    }
+
+    /// An order in which a method waits may leave the run stuck, so deciding on it has to be a step.
+    fn keep_order_that_blocks(&self, branch: &mut Branch, state: ShapeId) {
+        let Some(details) = branch.details.as_mut().filter(|_| matches!(branch.end, End::Blocked)) else {
+            return;
+        };
+        let Some(rare) = details.rare.as_mut().filter(|rare| !rare.order.0.is_empty()) else { return };
+        let state_names = self.shape(state).names;
+        (rare.only_orders, details.names) = (true, (0..state_names).collect());
+        branch.end = End::Served { state, state_names, reply: None };
     }
 
     fn setting(&self, key: Key) -> (Setting<'static>, Vec<Opaque>, Vec<Opaque>) {
         let (service, count) = match key.code {
             Code::Start(_) => (None, 0),
-            Code::Resume { phase, .. } => (None, self.shape(self.local(phase)).names),
+            Code::Resume { location, .. } => (None, self.shape(self.local(location)).names),
             Code::Serve { state, .. } | Code::Event { state, .. } => {
                 (Some(self.service(state)), self.shape(state).names)
             }
         };
-        let (identity, second) = self.links.key(key.link).split_first().expect("a link names the caller");
+        let (identity, second) = self.aliasings.key(key.aliasing).split_first().expect("it names the caller");
         let inputs = second.iter().map(|number| number + 1).fold(count.max(*identity), u32::max);
         let setting = Setting { service, inputs, identity: identity.checked_sub(1), running: None };
         (setting, (0..count).map(Opaque).collect(), second.iter().copied().map(Opaque).collect())
@@ -188,11 +190,11 @@ impl Machine<'_> {
         let second = |shape| View { bytes: &self.shape(shape).bytes, opaques: second };
         let program = self.program;
         Ok(match code {
-            Code::Start(duty) => {
-                Output::Stop(program.start(duty.role.into(), duty.request.map(usize::from), env)?)
+            Code::Start(Assignment { role, request, .. }) => {
+                Output::Stop(program.start(role.into(), request.map(usize::from), env)?)
             }
-            Code::Resume { phase, reply } => {
-                Output::Stop(program.resume(first(self.local(phase)), reply.map(second), env)?)
+            Code::Resume { location, reply } => {
+                Output::Stop(program.resume(first(self.local(location)), reply.map(second), env)?)
             }
             Code::Serve { state, call } => {
                 Output::Served(program.serve(self.service(state), first(state), second(call), env)?)
@@ -208,9 +210,9 @@ impl Machine<'_> {
         let mut details = Details {
             choices: log.choices.iter().map(|&(answer, _)| answer).collect(),
             guards: log.guards.into(),
-            statements: log.statements.into(),
             ..Details::default()
         };
+        let mut rare = Rare { order: log.order, statements: log.statements, ..Rare::default() };
         let numbers =
             |first: &[Opaque], second: &[Opaque]| first.iter().chain(second).map(|opaque| opaque.0).collect();
         let end = match (output, code) {
@@ -221,7 +223,7 @@ impl Machine<'_> {
                 if let Stop::Call { local, call, .. } = &stop {
                     details.names = numbers(&local.opaques, &call.opaques);
                 }
-                self.stopped(self.duty(code), &stop)
+                self.stopped(self.assignment(code), &stop)
             }
             (
                 Ok(Output::Served(served)),
@@ -233,7 +235,7 @@ impl Machine<'_> {
                     state == before && names.iter().zip(0..).all(|(opaque, number)| opaque.0 == number);
                 details.names = numbers(names, served.reply.as_ref().map_or(&[], |reply| &reply.opaques));
                 details.deeds = log.deeds.into();
-                details.error_if_late = served.error_if_late;
+                (rare.bounds, rare.error_if_late) = (log.bounds, served.error_if_late);
                 if same && served.reply.is_none() && details.deeds.is_empty() {
                     End::Blocked
                 } else {
@@ -243,6 +245,7 @@ impl Machine<'_> {
             }
             (Ok(Output::Served(_)), _) => unreachable!("only a service serves"),
         };
+        details.rare = (rare != Rare::default()).then(|| Box::new(rare));
         let details = (details != Details::default()).then(|| Box::new(details));
         Branch {
             end,
@@ -254,36 +257,40 @@ impl Machine<'_> {
         }
     }
 
-    fn stopped(&self, duty: Duty, stop: &Stop) -> End {
-        let phase = match *stop {
-            Stop::Raised { .. } => return End::Ended,
-            Stop::Return { .. } if self.spec.roles[duty.role as usize].kind == RoleKind::Job => {
-                return End::Ended;
+    fn stopped(&self, assignment: Assignment, stop: &Stop) -> End {
+        let location = match *stop {
+            Stop::Raised { ref class, site, .. } => {
+                return End::Raised(self.coverage.exception(assignment.role, class, site));
             }
-            Stop::Return { answer, .. } => Phase::Returning { duty, answer },
-            Stop::Call { service, ref call, ref local, site, inert } => Phase::Calling {
-                duty,
+            Stop::Return { .. } if self.spec.roles[usize::from(assignment.role)].kind == RoleKind::Job => {
+                return End::Finished;
+            }
+            Stop::Return { answer, .. } => Location::Returning { assignment, answer },
+            Stop::Call { service, ref call, ref local, site, inert } => Location::Calling {
+                assignment,
                 service: service as u16,
                 call: self.intern(Owner::Message, call),
-                local: self.intern(Owner::Role(duty.role), local),
+                local: self.intern(Owner::Role(assignment.role), local),
                 local_names: local.opaques.len() as u32,
                 site,
                 inert,
             },
         };
-        End::Stopped(self.intern_phase(phase))
+        End::Stopped(self.intern_location(location))
     }
 
-    fn duty(&self, code: Code) -> Duty {
+    fn assignment(&self, code: Code) -> Assignment {
         match code {
-            Code::Start(duty) => duty,
-            Code::Resume { phase, .. } => self.phase(phase).0.duty().expect("only an attempt resumes"),
+            Code::Start(assignment) => assignment,
+            Code::Resume { location, .. } => {
+                self.location(location).0.assignment().expect("only an attempt resumes")
+            }
             Code::Serve { .. } | Code::Event { .. } => unreachable!("only an attempt stops"),
         }
     }
 
-    fn local(&self, phase: PhaseId) -> ShapeId {
-        let Phase::Calling { local, .. } = *self.phase(phase).0 else {
+    fn local(&self, location: LocationId) -> ShapeId {
+        let Location::Calling { local, .. } = *self.location(location).0 else {
             unreachable!("only a caller resumes")
         };
         local
@@ -294,12 +301,5 @@ impl Machine<'_> {
             unreachable!("this is a service's state")
         };
         service.into()
-    }
-}
-
-impl Inputs {
-    /// The inputs of an event.
-    pub fn of(part: Part) -> Self {
-        Self { first: part.names, ..Self::default() }
     }
 }

@@ -1,4 +1,4 @@
-//! Kinds of fault as bits, and what a step or a run has spent.
+//! FaultKinds of fault as bits, and what a step or a run has spent.
 
 use std::ops::Add;
 use std::sync::{Mutex, PoisonError};
@@ -7,16 +7,16 @@ use crate::error::ModelError;
 use crate::spec::{BUILT_IN_FAULTS, Spec};
 
 /// A set of kinds of fault.
-pub type Kinds = u64;
+pub type FaultKinds = u64;
 
 #[inline]
-pub fn is_subset(small: Kinds, large: Kinds) -> bool {
+pub fn is_subset(small: FaultKinds, large: FaultKinds) -> bool {
     small & !large == 0
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Faults {
-    pub kinds: Kinds,
+    pub kinds: FaultKinds,
     pub count: u32,
 }
 
@@ -55,7 +55,7 @@ impl KindNames {
     pub fn fault(&self, kind: &str) -> Result<Faults, ModelError> {
         let mut names = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let bit = names.iter().position(|name| name == kind).unwrap_or(names.len());
-        if bit == Kinds::BITS as usize {
+        if bit == FaultKinds::BITS as usize {
             return Err(ModelError::new(format!("a model can have at most {bit} kinds of fault"))
                 .help("give faults that mean the same one name"));
         }
@@ -66,7 +66,7 @@ impl KindNames {
     }
 
     /// The names in a set, sorted.
-    pub fn names(&self, kinds: Kinds) -> Vec<String> {
+    pub fn names(&self, kinds: FaultKinds) -> Vec<String> {
         let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         let members = all.iter().enumerate().filter(|(bit, _)| kinds >> bit & 1 == 1);
         let mut names: Vec<_> = members.map(|(_, name)| name.clone()).collect();
@@ -76,7 +76,7 @@ impl KindNames {
 }
 
 /// The built-in kinds that the model's assumptions leave on, at a service or away from any.
-pub fn built_in_allowed(spec: &Spec, at: Option<usize>) -> Kinds {
+pub fn built_in_allowed(spec: &Spec, at: Option<usize>) -> FaultKinds {
     let allowed = BUILT_IN_FAULTS.iter().enumerate().filter(|(_, kind)| spec.allows(kind, at));
     allowed.map(|(bit, _)| 1 << bit).sum()
 }

@@ -1,40 +1,51 @@
-//! A program as a transition system: interned parts, cached executions, and the rules of a step.
+//! A program as a transition system: interned components, cached executions, and the rules of a step.
 
 mod branch;
 mod calls;
-mod codec;
+mod chooser;
+mod coverage;
 mod edge;
 mod execute;
+mod facts;
 mod faults;
-mod memo;
-mod oracle;
 mod predicates;
 mod rules;
+mod slots;
 mod state;
-mod tuning;
 
 use std::hash::BuildHasher;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
-pub use branch::Ran;
-pub use codec::Codec;
-pub use edge::{Edge, Fate, Kind, Move, Visit};
+pub use branch::Instance;
+pub use edge::{Edge, Move, Next, Transition, Visitor};
 pub use execute::Output;
-pub use faults::{Faults, Kinds, is_subset};
-pub use predicates::Marks;
-pub use state::{Duty, Name, Phase, ShapeId, Span, State};
-pub use tuning::{Sabotage, Tuning};
+pub use faults::{FaultKinds, Faults, is_subset};
+pub use predicates::Reach;
+pub use state::{
+    Actor, Assignment, Blank, Contents, Fact, Location, LocationId, Name, Part, ShapeId, Span, State,
+};
 
-use crate::book::{Book, Entry, Facts, Terms};
-use crate::limits::Watch;
+use crate::host::Budget;
+use crate::memo::Memo;
+use crate::monitor::{Breach, Entry, Ledger, Monitor, Status};
 use crate::program::{Opaque, Packed, Program};
-use crate::report::Report;
-use crate::spec::{BUILT_IN_FAULTS, Spec};
+use crate::reduction::Variant;
+use crate::spec::Spec;
 use branch::Branch;
+use coverage::Coverage;
+use facts::Relation;
 use faults::KindNames;
-use memo::Memo;
-use state::{Part, PhaseId};
+use slots::Slots;
+
+/// The wrong variants of what this module saves itself.
+#[cfg(feature = "reference")]
+pub const MUTANTS: [crate::reduction::Mutant; 4] = [
+    execute::IGNORES_RUNNING,
+    execute::IGNORES_CALLER,
+    predicates::WATCHES_ONE_SERVICE,
+    facts::ORDER_FORGOTTEN,
+];
 
 /// What an encoding describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -68,8 +79,8 @@ impl hashbrown::Equivalent<Shape> for ShapeRef<'_> {
     }
 }
 
-/// What follows from a phase.
-pub struct PhaseFacts {
+/// What the codec needs of a location.
+pub struct LocationSummary {
     /// A sort key that does not depend on the order of interning.
     pub order: u64,
     pub names: u32,
@@ -78,26 +89,29 @@ pub struct PhaseFacts {
 pub struct Machine<'p> {
     pub program: &'p dyn Program,
     pub spec: &'p Spec,
-    pub terms: Terms<'p>,
+    pub monitor: Monitor<'p>,
+    pub slots: Slots,
     pub kinds: Arc<KindNames>,
-    pub tuning: Tuning,
-    pub watch: Arc<Watch>,
+    pub coverage: Arc<Coverage>,
+    pub variant: Variant,
+    pub budget: Arc<Budget>,
     shapes: Memo<Shape, ()>,
-    phases: Memo<Phase, PhaseFacts>,
-    books: Memo<Book, Facts>,
+    shape_bytes: AtomicUsize,
+    locations: Memo<Location, LocationSummary>,
+    relations: Memo<Relation, ()>,
+    ledgers: Memo<Ledger, Status>,
     entries: Memo<(u32, Entry), u32>,
+    breaches: Memo<Vec<Breach>, ()>,
     /// How the opaque values of an execution's inputs coincide.
-    links: Memo<Box<[u32]>, ()>,
+    aliasings: Memo<Box<[u32]>, ()>,
     executions: Memo<execute::Key, Box<[Branch]>>,
-    verdicts: Memo<Box<[u32]>, predicates::Evaluation>,
+    evaluations: Memo<Box<[u32]>, predicates::Evaluation>,
     /// For each predicate, every service that it has been seen to read.
     predicate_reads: Arc<[AtomicU64]>,
     /// The built-in faults that can strike a call to each service.
-    allowed_at: Box<[Kinds]>,
+    allowed_at: Box<[FaultKinds]>,
     /// Those that can strike elsewhere.
-    allowed: Kinds,
-    reached: Box<[AtomicBool]>,
-    escalates: Arc<AtomicBool>,
+    allowed: FaultKinds,
     /// Whether some execution could have taken more faults than it was offered.
     faults_withheld: AtomicBool,
     /// Whether a limit kept some execution from being tried in every way.
@@ -105,82 +119,102 @@ pub struct Machine<'p> {
 }
 
 impl<'p> Machine<'p> {
-    pub fn new(program: &'p dyn Program, watch: Arc<Watch>, tuning: Tuning) -> Self {
+    pub fn new(program: &'p dyn Program, budget: Arc<Budget>, variant: Variant) -> Self {
         let spec = program.spec();
+        let allowed_at =
+            |at: usize| if spec.services[at].local { 0 } else { faults::built_in_allowed(spec, Some(at)) };
         let machine = Self {
             program,
             spec,
-            terms: Terms::new(spec),
+            monitor: Monitor::new(spec),
+            slots: Slots::new(spec),
             kinds: KindNames::new().into(),
-            tuning,
-            watch,
+            coverage: Coverage::new(spec).into(),
+            variant,
+            budget,
             shapes: Memo::default(),
-            phases: Memo::default(),
-            books: Memo::default(),
+            shape_bytes: AtomicUsize::new(0),
+            locations: Memo::default(),
+            relations: Memo::default(),
+            ledgers: Memo::default(),
             entries: Memo::default(),
-            links: Memo::default(),
+            breaches: Memo::default(),
+            aliasings: Memo::default(),
             executions: Memo::default(),
-            verdicts: Memo::default(),
+            evaluations: Memo::default(),
             predicate_reads: spec.predicates.iter().map(|_| AtomicU64::new(0)).collect(),
-            allowed_at: (0..spec.services.len()).map(|at| faults::built_in_allowed(spec, Some(at))).collect(),
+            allowed_at: (0..spec.services.len()).map(allowed_at).collect(),
             allowed: faults::built_in_allowed(spec, None),
-            reached: spec.statements.iter().map(|_| AtomicBool::new(false)).collect(),
-            escalates: Arc::default(),
             faults_withheld: AtomicBool::new(false),
             truncated: AtomicBool::new(false),
         };
-        let unlinked = machine.intern_link(&[0]);
-        debug_assert_eq!(unlinked, execute::UNLINKED);
+        let unaliased = machine.intern_aliasing(&[0]);
+        debug_assert_eq!(unaliased, execute::UNALIASED);
         machine
     }
 
     /// The same machine with empty caches. States do not carry over; what it has learned about the model does.
     pub fn renewed(&self) -> Self {
-        let (kinds, escalates) = (self.kinds.clone(), self.escalates.clone());
+        let (kinds, coverage) = (self.kinds.clone(), self.coverage.clone());
         let predicate_reads = self.predicate_reads.clone();
-        Self { kinds, escalates, predicate_reads, ..Self::new(self.program, self.watch.clone(), self.tuning) }
+        Self {
+            kinds,
+            coverage,
+            predicate_reads,
+            ..Self::new(self.program, self.budget.clone(), self.variant)
+        }
     }
 
     /// How many results it has cached.
     pub fn cached(&self) -> usize {
-        self.executions.len() + self.entries.len() + self.verdicts.len()
+        self.executions.len() + self.entries.len() + self.evaluations.len()
+    }
+
+    /// The size of all the encodings that it has met.
+    pub fn shape_bytes(&self) -> usize {
+        self.shape_bytes.load(Ordering::Relaxed)
     }
 
     pub fn initial(&self) -> State {
-        let part = |(number, service): (usize, &crate::spec::Service)| Part {
-            shape: self.intern(Owner::Service(number as u16), &service.initial),
-            names: Span::default(),
-        };
-        let services = self.spec.services.iter().enumerate().map(part).collect();
-        State { services, book: self.intern_book(&self.terms.opening()), ..State::default() }
+        let mut state = State::default();
+        state.rebuild(|blank| {
+            blank.services.extend(self.slots.all().iter().map(|&(service, _)| self.initial_part(service)));
+            *blank.ledger = self.intern_ledger(&self.monitor.opening());
+        });
+        state
     }
 
     pub fn shape(&self, shape: ShapeId) -> &Shape {
         self.shapes.key(shape)
     }
 
-    /// Every encoding met so far, oldest first.
+    /// Every encoding met so far.
     pub fn shapes(&self) -> impl Iterator<Item = &Shape> {
         self.shapes.keys()
     }
 
-    pub fn shape_count(&self) -> usize {
-        self.shapes.len()
-    }
-
     /// A value for the front end.
-    pub fn packed(&self, shape: ShapeId, names: impl IntoIterator<Item = Name>) -> Packed {
-        Packed { bytes: self.shape(shape).bytes.to_vec(), opaques: names.into_iter().map(Opaque).collect() }
+    pub fn packed(&self, state: &State, part: Part) -> Packed {
+        let opaques = state.names(part.names).iter().copied().map(Opaque).collect();
+        Packed { bytes: self.shape(part.shape).bytes.to_vec(), opaques }
+    }
+
+    /// The variables of an attempt that is about to call.
+    pub fn variables(&self, actor: &Actor) -> Option<Part> {
+        let Location::Calling { local, local_names, .. } = *self.location(actor.location).0 else {
+            return None;
+        };
+        Some(Part { shape: local, names: actor.names.split_at(local_names).0 })
     }
 
     #[inline]
-    pub fn phase(&self, phase: PhaseId) -> (&Phase, &PhaseFacts) {
-        self.phases.get(phase)
+    pub fn location(&self, location: LocationId) -> (&Location, &LocationSummary) {
+        self.locations.get(location)
     }
 
     #[inline]
-    pub fn book(&self, state: &State) -> (&Book, &Facts) {
-        self.books.get(state.book)
+    pub fn ledger(&self, state: &State) -> (&Ledger, &Status) {
+        self.ledgers.get(state.ledger)
     }
 
     pub fn faults_withheld(&self) -> bool {
@@ -193,68 +227,54 @@ impl<'p> Machine<'p> {
         self.truncated.load(Ordering::Relaxed)
     }
 
-    /// A report with what the steps so far have met, and no findings.
-    pub fn coverage(&self, met: Kinds, complete: bool) -> Report {
-        let faults_met = self.kinds.names(met);
-        let known = BUILT_IN_FAULTS.into_iter().chain(self.spec.service_faults.iter().map(String::as_str));
-        let missed =
-            known.filter(|kind| self.spec.allows(kind, None) && !faults_met.iter().any(|met| met == kind));
-        let statements = self.spec.statements.iter().zip(&self.reached);
-        let unreached = statements.filter(|(_, reached)| complete && !reached.load(Ordering::Relaxed));
-        Report {
-            faults_not_met: sorted_set(missed.map(str::to_owned)),
-            faults_met,
-            may_need_a_person: self.escalates.load(Ordering::Relaxed),
-            unreached: sorted_set(unreached.map(|(&site, _)| site)),
-            ..Report::default()
-        }
+    fn initial_part(&self, service: u16) -> Part {
+        let shape = self.intern(Owner::Service(service), &self.spec.services[usize::from(service)].initial);
+        Part { shape, names: Span::default() }
     }
 
     fn intern(&self, owner: Owner, packed: &Packed) -> ShapeId {
         let names = packed.opaques.len() as u32;
         let key = ShapeRef { owner, names, bytes: &packed.bytes };
-        self.shapes.find_or(&key, || (Shape { owner, names, bytes: key.bytes.into() }, ())).0
+        let make = || {
+            self.shape_bytes.fetch_add(key.bytes.len(), Ordering::Relaxed);
+            (Shape { owner, names, bytes: key.bytes.into() }, ())
+        };
+        self.shapes.find_or(&key, make).0
     }
 
-    fn intern_link(&self, link: &[u32]) -> u32 {
-        self.links.find_or(link, || (link.into(), ())).0
+    fn intern_aliasing(&self, aliasing: &[u32]) -> u32 {
+        self.aliasings.find_or(aliasing, || (aliasing.into(), ())).0
     }
 
-    fn intern_phase(&self, phase: Phase) -> PhaseId {
+    fn intern_location(&self, location: Location) -> LocationId {
         let stable = foldhash::quality::FixedState::default();
-        let facts = || match phase {
-            Phase::Calling { duty, service, call, local, .. } => {
+        let summary = || match location {
+            Location::Calling { assignment, service, call, local, .. } => {
                 let (call, local) = (self.shape(call), self.shape(local));
-                PhaseFacts {
-                    order: stable.hash_one((duty, service, call, local)),
-                    names: call.names + local.names,
-                }
+                let order = stable.hash_one((assignment, service, call, local));
+                LocationSummary { order, names: call.names + local.names }
             }
-            Phase::Returning { .. } => PhaseFacts { order: stable.hash_one(phase), names: 0 },
-            Phase::Late { service, call, behind } => {
+            Location::Returning { .. } => LocationSummary { order: stable.hash_one(location), names: 0 },
+            Location::Late { service, call, behind } => {
                 let call = self.shape(call);
-                PhaseFacts { order: stable.hash_one((service, call, behind)), names: call.names }
+                LocationSummary { order: stable.hash_one((service, call, behind)), names: call.names }
             }
         };
-        self.phases.find_or(&phase, || (phase, facts())).0
+        self.locations.find_or(&location, || (location, summary())).0
     }
 
-    fn intern_book(&self, book: &Book) -> u32 {
-        self.books.find_or(book, || (book.clone(), self.terms.facts(book))).0
+    fn intern_ledger(&self, ledger: &Ledger) -> u32 {
+        self.ledgers.find_or(ledger, || (ledger.clone(), self.monitor.status(ledger))).0
     }
 
     #[inline]
     fn enter(&self, state: &mut State, entry: Entry) {
-        let key = (state.book, entry);
+        let key = (state.ledger, entry);
         let changed = || {
-            let mut book = self.books.key(key.0).clone();
-            self.terms.enter(&mut book, entry);
-            (key, self.intern_book(&book))
+            let mut ledger = self.ledgers.key(key.0).clone();
+            self.monitor.enter(&mut ledger, entry);
+            (key, self.intern_ledger(&ledger))
         };
-        state.book = *self.entries.find_or(&key, changed).1;
+        state.ledger = *self.entries.find_or(&key, changed).1;
     }
-}
-
-fn sorted_set<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
-    items.collect::<std::collections::BTreeSet<_>>().into_iter().collect()
 }

@@ -1,31 +1,41 @@
-//! Judges states. A predicate is cached by the services that it reads.
+//! Judges states.
+//!
+//! A predicate is cached by the services that it reads, and an invariant is judged again only when one of
+//! those changes. That loses nothing, since a predicate is a function of what it reads.
 
 use std::sync::atomic::Ordering;
 
 use smallvec::SmallVec;
 
-use super::oracle::{Oracle, Setting, every_way};
-use super::{Fate, Machine, Name, Sabotage, State};
+use super::branch::End;
+use super::chooser::{Chooser, Setting, every_way};
+use super::facts::Order;
+use super::{Edge, Machine, Name, Next, Part, State};
 use crate::error::ModelError;
+use crate::monitor::{Breach, Entry, Subject};
 use crate::program::{Halt, Opaque, View};
+use crate::reduction::Mutant;
 use crate::report::Property;
 use crate::spec::{Deed, PredicateKind};
 
+pub const WATCHES_ONE_SERVICE: Mutant =
+    Mutant("an invariant is judged again only when the first service changes");
+
 /// The good ends that a state is, or can reach without faults.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Marks(pub u8);
+pub struct Reach(pub u8);
 
-impl Marks {
-    pub const SETTLES: Self = Self(1);
-    /// It settles with every goal met, or goals are not judged any more.
-    pub const MEETS_GOALS: Self = Self(2);
-    pub const CARRIES_OUT: Self = Self(4);
-    /// A continuation that ends in a violation counts as all of them, and so does an unexplored one.
+impl Reach {
+    pub const SETTLED: Self = Self(1);
+    /// Settled with every goal met, or goals are not judged any more.
+    pub const GOALS_MET: Self = Self(2);
+    pub const CARRIED_OUT: Self = Self(4);
+    /// A continuation that ends the run counts as all of them, and so does an unexplored one.
     pub const ALL: Self = Self(7);
 
-    /// The marks that a run with this many faults needs.
+    /// The ends that a run with this many faults must keep within reach.
     pub fn needed(faults: u32) -> Self {
-        if faults == 0 { Self::ALL } else { Self::SETTLES | Self::MEETS_GOALS }
+        if faults == 0 { Self::ALL } else { Self::SETTLED | Self::GOALS_MET }
     }
 
     pub fn covers(self, other: Self) -> bool {
@@ -35,9 +45,9 @@ impl Marks {
     /// What is violated in a state that can reach no more than these ends. `never-done` also needs
     /// nothing else to fail without faults, which is for the caller to know.
     pub fn violation(self, needed: Self) -> Option<Property> {
-        if !self.covers(Self::SETTLES) {
+        if !self.covers(Self::SETTLED) {
             Some(Property::Stuck)
-        } else if !self.covers(Self::MEETS_GOALS) {
+        } else if !self.covers(Self::GOALS_MET) {
             Some(Property::UnmetGoal)
         } else {
             (!self.covers(needed)).then_some(Property::NeverDone)
@@ -45,7 +55,7 @@ impl Marks {
     }
 }
 
-impl std::ops::BitOr for Marks {
+impl std::ops::BitOr for Reach {
     type Output = Self;
 
     fn bitor(self, other: Self) -> Self {
@@ -54,69 +64,98 @@ impl std::ops::BitOr for Marks {
 }
 
 pub struct Evaluation {
-    truth: Result<bool, Halt>,
+    /// The ways in which it is not true, errors first, each with the order of opaque keys that it rests on.
+    failures: Vec<(Order, Option<Halt>)>,
     reads: u64,
 }
 
 impl Machine<'_> {
     /// Judges the state before the first step.
-    pub fn judge_initial(&self, state: &State) -> Result<Fate<'_>, ModelError> {
+    pub fn judge_initial(&self, state: &mut State) -> Result<(&[Breach], Next<'_>), ModelError> {
         for &(service, deed, _) in &self.spec.initial_deeds {
             if deed == Deed::Act {
-                self.terms.permit_action(service)?;
+                self.monitor.permit_action(service)?;
             }
         }
-        Ok(self.judge(state, None, |_| true))
+        Ok(self.judge(state, |_| true))
     }
 
-    /// Judges a state after a step that changed the book and at most one service.
+    /// Judges a state after a step that changed the ledger and at most one service.
     #[inline]
-    pub(super) fn judge_step(&self, state: &State, changed: Option<usize>) -> Fate<'_> {
-        let Some(changed) = changed.filter(|_| !self.spec.predicates.is_empty()) else {
-            return if self.book(state).1.broken.is_empty() {
-                Fate::Goes
-            } else {
-                self.judge(state, None, |_| false)
-            };
-        };
-        self.judge(state, Some(changed), |reads| reads >> changed & 1 == 1 || self.tuning.is_plain())
+    pub(super) fn judge_step(&self, state: &mut State, changed: Option<usize>) -> (&[Breach], Next<'_>) {
+        let watched = |&slot: &usize| slot < self.spec.services.len() && !self.spec.predicates.is_empty();
+        match changed.filter(watched) {
+            None if self.ledger(state).1.breaches.is_empty() => (&[], Next::Continues),
+            None => self.judge(state, |_| false),
+            Some(service) if self.variant.is(WATCHES_ONE_SERVICE) => self.judge(state, |_| service == 0),
+            Some(service) => self.judge(state, |reads| reads >> service & 1 == 1 || self.variant.is_plain()),
+        }
     }
 
-    fn judge(&self, state: &State, changed: Option<usize>, affected: impl Fn(u64) -> bool) -> Fate<'_> {
-        let mut broken: Vec<_> =
-            self.book(state).1.broken.iter().map(|(property, _)| property.clone()).collect();
-        let skip = self.tuning.has(Sabotage::InvariantReadsOneService) && changed > Some(0);
+    /// Ends a step with the assertion or the error at which its code stopped.
+    #[cold]
+    pub(super) fn fail<'m>(&'m self, edge: &mut Edge<'m>, end: &'m End) {
+        if let End::Error(error) = end {
+            edge.next = Next::Error(error);
+        } else {
+            let breaches = edge.breaches.iter().cloned().chain([Property::Assertion.into()]).collect();
+            (edge.breaches, edge.next) = (self.intern_breaches(breaches), Next::Ends);
+        }
+    }
+
+    /// Finds the first violations of subjects, and enters them.
+    fn judge(&self, state: &mut State, affected: impl Fn(u64) -> bool) -> (&[Breach], Next<'_>) {
+        let (ledger, status) = self.ledger(state);
+        let (mut breaches, mut asserts) = (status.breaches.clone(), false);
+        let mut subjects: Vec<_> =
+            breaches.iter().filter_map(|it| it.violation.of.map(Subject::Service)).collect();
         for (number, predicate) in self.spec.predicates.iter().enumerate() {
-            let reads = self.predicate_reads[number].load(Ordering::Relaxed);
-            if predicate.kind != PredicateKind::Invariant || !affected(reads) || skip {
+            let subject = Subject::Invariant(number as u32);
+            if predicate.kind != PredicateKind::Invariant
+                || !affected(self.predicate_reads[number].load(Ordering::Relaxed))
+                || ledger.is_violated(subject)
+            {
                 continue;
             }
             match self.evaluate(state, number) {
-                Ok(true) => {}
-                Ok(false) | Err(Halt::Blocked) => broken.push(Property::Invariant(predicate.name.clone())),
-                Err(Halt::Assertion { .. }) if broken.contains(&Property::Assertion) => {}
-                Err(Halt::Assertion { .. }) => broken.push(Property::Assertion),
-                Err(Halt::Error(error)) => return Fate::Error(error),
+                Ok(()) => {}
+                Err(None | Some(Halt::Blocked)) => {
+                    breaches.push(Property::Invariant(predicate.name.clone()).into());
+                    subjects.push(subject);
+                }
+                Err(Some(Halt::Assertion { .. })) => asserts = true,
+                Err(Some(Halt::Error(error))) => return (&[], Next::Error(error)),
             }
         }
-        if broken.is_empty() { Fate::Goes } else { Fate::Breaks(broken) }
+        breaches.extend(asserts.then(|| Property::Assertion.into()));
+        if breaches.is_empty() {
+            return (&[], Next::Continues);
+        }
+        subjects.iter().for_each(|&subject| self.enter(state, Entry::Violated(subject)));
+        let ends =
+            asserts || subjects.iter().any(|&subject| self.monitor.ends_run(self.ledger(state).0, subject));
+        (self.intern_breaches(breaches), if ends { Next::Ends } else { Next::Continues })
+    }
+
+    fn intern_breaches(&self, breaches: Vec<Breach>) -> &[Breach] {
+        self.breaches.key(self.breaches.find_or(&breaches, || (breaches.clone(), ())).0)
     }
 
     /// The good ends that the state itself is.
     #[inline]
-    pub fn marks(&self, state: &State) -> Result<Marks, &ModelError> {
-        let facts = self.book(state).1;
-        let mut marks = Marks::default();
-        if facts.settled {
-            marks = marks | Marks::SETTLES;
+    pub fn ends(&self, state: &State) -> Result<Reach, &ModelError> {
+        let status = self.ledger(state).1;
+        let mut ends = Reach::default();
+        if status.settled {
+            ends = ends | Reach::SETTLED;
         }
-        if facts.given_up || facts.settled && self.unmet_goals(state)?.is_empty() {
-            marks = marks | Marks::MEETS_GOALS;
+        if status.given_up || status.settled && self.unmet_goals(state)?.is_empty() {
+            ends = ends | Reach::GOALS_MET;
         }
-        if facts.carried_out {
-            marks = marks | Marks::CARRIES_OUT;
+        if status.carried_out {
+            ends = ends | Reach::CARRIED_OUT;
         }
-        Ok(marks)
+        Ok(ends)
     }
 
     /// The goals that are false, or whose own `assert` fails.
@@ -125,62 +164,73 @@ impl Machine<'_> {
         for (number, predicate) in self.spec.predicates.iter().enumerate() {
             if predicate.kind == PredicateKind::Eventually {
                 match self.evaluate(state, number) {
-                    Ok(true) => {}
-                    Err(Halt::Error(error)) => return Err(error),
-                    _ => unmet.push(number),
+                    Ok(()) => {}
+                    Err(Some(Halt::Error(error))) => return Err(error),
+                    Err(_) => unmet.push(number),
                 }
             }
         }
         Ok(unmet)
     }
 
-    fn evaluate(&self, state: &State, predicate: usize) -> &Result<bool, Halt> {
+    /// A predicate must be true in every order of opaque keys that the run has left open.
+    /// `Err(None)` is plain falsehood.
+    fn evaluate(&self, state: &State, predicate: usize) -> Result<(), &Option<Halt>> {
         loop {
             let reads = self.predicate_reads[predicate].load(Ordering::Relaxed);
             let mut key =
                 SmallVec::<[u32; 16]>::from_slice(&[predicate as u32, reads as u32, (reads >> 32) as u32]);
             let mut seen = SmallVec::<[Name; 16]>::new();
-            for (_, part) in
-                state.services.iter().enumerate().filter(|(service, _)| reads >> service & 1 == 1)
-            {
+            let services = state.services()[..self.spec.services.len()].iter().enumerate();
+            for (_, part) in services.filter(|(service, _)| reads >> service & 1 == 1) {
                 key.push(part.shape);
-                for &name in state.names(part.names) {
-                    let number = seen.iter().position(|&known| known == name).unwrap_or(seen.len());
-                    if number == seen.len() {
-                        seen.push(name);
-                    }
-                    key.push(number as u32);
-                }
+                key.extend(state.names(part.names).iter().map(|&name| number(&mut seen, name)));
             }
-            let make = || (key.as_slice().into(), self.run_predicate(state, predicate));
-            if self.tuning.is_plain() {
+            let make = || (key.as_slice().into(), self.run_predicate(state, predicate, seen.clone()));
+            let evaluation = if self.variant.is_plain() {
                 let (key, evaluation) = make();
-                return &self.verdicts.keep(key, evaluation).1.truth;
-            }
-            let evaluation = self.verdicts.find_or(key.as_slice(), make).1;
+                self.evaluations.keep(key, evaluation).1
+            } else {
+                self.evaluations.find_or(key.as_slice(), make).1
+            };
             if evaluation.reads & !reads == 0 {
-                return &evaluation.truth;
+                let possible =
+                    |(order, _): &&(Order, _)| self.order(state).adopt(order, |at| seen[at as usize]);
+                return evaluation.failures.iter().find(possible).map_or(Ok(()), |(_, halt)| Err(halt));
             }
             self.predicate_reads[predicate].fetch_or(evaluation.reads, Ordering::Relaxed);
         }
     }
 
-    /// A predicate must be true in every order of the loops over opaque values.
-    fn run_predicate(&self, state: &State, predicate: usize) -> Evaluation {
-        let opaques: Vec<_> = state.names.iter().copied().map(Opaque).collect();
-        let view = |part: &super::Part| View {
-            bytes: &self.shape(part.shape).bytes,
-            opaques: &opaques[part.names.range()],
-        };
-        let views: Vec<_> = state.services.iter().map(view).collect();
-        let mut evaluation = Evaluation { truth: Ok(true), reads: 0 };
-        let run = |oracle: &mut Oracle| self.program.predicate(predicate, &views, oracle);
-        every_way(self, Setting { inputs: state.next_name, ..Setting::default() }, run, |log, truth| {
+    /// The predicate sees names by their position in `seen`, so that the result serves other states.
+    fn run_predicate(&self, state: &State, predicate: usize, mut seen: SmallVec<[Name; 16]>) -> Evaluation {
+        let parts = &state.services()[..self.spec.services.len()];
+        let opaques =
+            |part: &Part| state.names(part.names).iter().map(|&it| Opaque(number(&mut seen, it))).collect();
+        let opaques: Vec<Vec<_>> = parts.iter().map(opaques).collect();
+        let views = parts
+            .iter()
+            .zip(&opaques)
+            .map(|(part, opaques)| View { bytes: &self.shape(part.shape).bytes, opaques });
+        let views: Vec<_> = views.collect();
+        let mut evaluation = Evaluation { failures: Vec::new(), reads: 0 };
+        let run = |chooser: &mut Chooser| self.program.predicate(predicate, &views, chooser);
+        every_way(self, Setting { inputs: seen.len() as u32, ..Setting::default() }, run, |log, truth| {
             evaluation.reads |= log.reads;
-            if evaluation.truth == Ok(true) || matches!(truth, Err(Halt::Error(_))) {
-                evaluation.truth = truth;
+            if truth != Ok(true) {
+                evaluation.failures.push((log.order, truth.err()));
             }
         });
+        evaluation.failures.sort_by_key(|(_, halt)| !matches!(halt, Some(Halt::Error(_))));
         evaluation
     }
+}
+
+/// The position of a name among those seen so far.
+#[inline]
+pub(super) fn number(seen: &mut SmallVec<[Name; 16]>, name: Name) -> u32 {
+    seen.iter().position(|&known| known == name).unwrap_or_else(|| {
+        seen.push(name);
+        seen.len() - 1
+    }) as u32
 }

@@ -1,6 +1,6 @@
 //! The meaning of a step: what the sender, the attempts and the services can do next.
 //!
-//! Each rule changes the state in place, shows it to a visitor, and puts it back.
+//! Each rule changes the state in place, shows it to a visitor, and takes the change back.
 
 use std::cmp::Reverse;
 
@@ -9,20 +9,21 @@ use smallvec::SmallVec;
 use super::branch::End;
 use super::calls::Sent;
 use super::execute::{Code, Inputs};
-use super::state::{Actor, Part};
-use super::{Duty, Edge, Fate, Faults, Kind, Kinds, Machine, Phase, Ran, State, Visit};
-use crate::book::Entry;
-use crate::report::Property;
+use super::{
+    Actor, Assignment, Edge, FaultKinds, Faults, Instance, Location, Machine, Part, State, Transition,
+    Visitor,
+};
+use crate::monitor::Entry;
 use crate::spec::{Answer, RoleKind};
 
 impl Machine<'_> {
     /// Visits every step that has at most `allowance` faults, in the order of declaration.
-    pub fn steps<'m>(&'m self, state: &mut State, allowance: u32, visit: Visit<'_, 'm>) {
-        let mut order: SmallVec<[usize; 8]> = (0..state.actors.len()).collect();
+    pub fn steps<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
+        let mut order: SmallVec<[usize; 8]> = (0..state.actors().len()).collect();
         order.sort_by_key(|&at| {
-            let (phase, facts) = self.phase(state.actors[at].phase);
-            let line = if let Phase::Calling { site, .. } = phase { site.line } else { u32::MAX };
-            (phase.duty().is_none(), phase.duty(), Reverse(line), facts.order)
+            let (location, summary) = self.location(state.actors()[at].location);
+            let line = if let Location::Calling { site, .. } = location { site.line } else { u32::MAX };
+            (location.assignment().is_none(), location.assignment(), Reverse(line), summary.order)
         });
         self.steps_in(order, state, allowance, visit);
     }
@@ -33,175 +34,224 @@ impl Machine<'_> {
         order: impl IntoIterator<Item = usize>,
         state: &mut State,
         allowance: u32,
-        visit: Visit<'_, 'm>,
+        visit: Visitor<'_, 'm>,
     ) {
         for actor in order {
             self.actor_steps(state, actor, allowance, visit);
         }
         self.starts(state, allowance, visit);
-        self.surroundings(state, allowance, visit);
+        self.environment(state, allowance, visit);
     }
 
     /// Deliveries, and the starts of jobs and tasks. The new attempt is the state's last actor.
-    pub fn starts<'m>(&'m self, state: &mut State, allowance: u32, visit: Visit<'_, 'm>) {
-        let book = self.book(state).0;
+    pub fn starts<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
+        let ledger = self.ledger(state).0;
         for (role, declared) in (0..).zip(&self.spec.roles) {
             let running =
-                state.actors.iter().filter(|actor| actor.duty.is_some_and(|duty| duty.role == role));
-            if running.count() + usize::from(book.returned[role as usize]) >= declared.workers {
+                state.actors().iter().filter(|actor| actor.assignment.is_some_and(|it| it.role == role));
+            if running.count() + usize::from(ledger.returned[role as usize]) >= declared.workers {
                 continue;
             }
             if declared.kind != RoleKind::Handler {
-                self.start(state, Duty { role, request: None }, Faults::NONE, visit);
+                self.start(state, role, None, Faults::NONE, visit);
                 continue;
             }
-            for (request, (heard, declared)) in (0..).zip(book.heard.iter().zip(&self.spec.requests)) {
-                if heard.given_up() || declared.after.is_some_and(|earlier| !book.heard[earlier].answered()) {
+            for (request, (heard, declared)) in (0..).zip(ledger.heard.iter().zip(&self.spec.requests)) {
+                if declared.handler != usize::from(role)
+                    || heard.given_up()
+                    || declared.after.is_some_and(|earlier| !ledger.heard[earlier].answered())
+                {
                     continue;
                 }
-                let duty = Duty { role, request: Some(request) };
                 if !heard.answered() && !is_handled(state, request) {
-                    self.start(state, duty, Faults::NONE, visit);
+                    self.start(state, role, Some(request), Faults::NONE, visit);
                 } else if affords(self.allowed, allowance, Faults::DUPLICATE) {
-                    self.start(state, duty, Faults::DUPLICATE, visit);
+                    self.start(state, role, Some(request), Faults::DUPLICATE, visit);
                 }
             }
         }
     }
 
     /// The steps of one attempt or late call.
-    pub fn actor_steps<'m>(&'m self, state: &mut State, actor: usize, allowance: u32, visit: Visit<'_, 'm>) {
-        let Actor { phase, names, .. } = state.actors[actor];
-        if state.actors[actor].is_gone() {
+    pub fn actor_steps<'m>(
+        &'m self,
+        state: &mut State,
+        actor: usize,
+        allowance: u32,
+        visit: Visitor<'_, 'm>,
+    ) {
+        let Actor { location, names, .. } = state.actors()[actor];
+        if state.actors()[actor].is_gone() {
             return;
         }
-        match *self.phase(phase).0 {
-            Phase::Calling { service, call, local_names, inert, .. } => {
+        match *self.location(location).0 {
+            Location::Calling { assignment, service, call, local_names, inert, .. } => {
                 let call = Part { shape: call, names: names.split_at(local_names).1 };
-                self.call(state, Sent { actor, service, call }, inert, allowance, visit);
+                let sent = Sent { actor, service, slot: self.slots.of(service, assignment.process), call };
+                self.call(state, sent, inert, allowance, visit);
             }
-            Phase::Returning { duty, answer } => self.finish(state, actor, (duty, answer), allowance, visit),
-            Phase::Late { service, call, behind: 0 } => {
-                return self.arrive(
-                    state,
-                    Sent { actor, service, call: Part { shape: call, names } },
-                    allowance,
-                    visit,
-                );
+            Location::Returning { assignment, answer } => {
+                self.finish(state, actor, (assignment, answer), allowance, visit);
             }
-            Phase::Late { .. } => return,
+            Location::Late { service, call, behind: 0 } => {
+                let sent = Sent { actor, service, slot: service.into(), call: Part { shape: call, names } };
+                return self.arrive(state, sent, allowance, visit);
+            }
+            Location::Late { .. } => return,
+        }
+        if self.spec.processes.is_none() && affords(self.allowed, allowance, Faults::CRASH) {
+            state.trying(|state| {
+                state.set_actor(actor, Actor::GONE);
+                visit(state, &Edge::new(Transition::Crash { actor: actor as u32 }, Faults::CRASH));
+            });
+        }
+    }
+
+    /// The steps that no actor takes: the services' events, the sender giving up, and processes crashing.
+    pub fn environment<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
+        for (slot, &(service, _)) in self.slots.all().iter().enumerate() {
+            for event in 0..self.spec.services[usize::from(service)].events.len() as u32 {
+                self.event(state, slot, event, allowance, visit);
+            }
+        }
+        if affords(self.allowed, allowance, Faults::GIVE_UP) {
+            for (request, heard) in (0..).zip(&self.ledger(state).0.heard) {
+                if !heard.answered() && !heard.given_up() && !is_handled(state, request) {
+                    state.trying(|state| {
+                        self.enter(state, Entry::GiveUp { request });
+                        visit(state, &Edge::new(Transition::GiveUp { request }, Faults::GIVE_UP));
+                    });
+                }
+            }
         }
         if affords(self.allowed, allowance, Faults::CRASH) {
-            let edge = Edge::new(Kind::Crash { actor: actor as u32 }, Faults::CRASH);
-            state.with_actor(actor, Actor::GONE, |state| visit(state, &edge));
+            (0..self.spec.processes.unwrap_or(0) as u8)
+                .for_each(|process| self.restart(state, process, visit));
         }
     }
 
-    /// The services' events, and the sender giving up.
-    pub fn surroundings<'m>(&'m self, state: &mut State, allowance: u32, visit: Visit<'_, 'm>) {
-        for (service, declared) in (0..).zip(&self.spec.services) {
-            for event in 0..declared.events.len() as u32 {
-                let part = state.services[service as usize];
-                let code = Code::Event { state: part.shape, event };
-                self.execute(state, code, Inputs::of(part), allowance, |state, ran| {
-                    self.apply(state, service, Kind::Event { service, event }, ran, |state, edge, _| {
-                        visit(state, &edge)
-                    });
-                });
-            }
-        }
-        if !affords(self.allowed, allowance, Faults::GIVE_UP) {
-            return;
-        }
-        for (request, heard) in (0..).zip(&self.book(state).0.heard) {
-            if !heard.answered() && !heard.given_up() && !is_handled(state, request) {
-                state.trying(|state| {
-                    self.enter(state, Entry::GiveUp { request });
-                    visit(state, &Edge::new(Kind::GiveUp { request }, Faults::GIVE_UP));
-                });
-            }
-        }
-    }
-
-    fn start<'m>(&'m self, state: &mut State, duty: Duty, faults: Faults, visit: Visit<'_, 'm>) {
-        let edge = Edge::new(Kind::Start(duty), faults);
+    #[inline]
+    fn event<'m>(
+        &'m self,
+        state: &mut State,
+        slot: usize,
+        event: u32,
+        allowance: u32,
+        visit: Visitor<'_, 'm>,
+    ) {
+        let part = state.services()[slot];
+        let inputs = Inputs { first: part.names, ..Inputs::default() };
         self.execute(
             state,
-            Code::Start(duty),
-            Inputs { alive: true, ..Inputs::default() },
-            0,
-            |state, ran| {
-                state.actors.push(Actor { duty: Some(duty), ..Actor::GONE });
-                self.suspend(state, state.actors.len() - 1, &edge, ran, visit);
+            Code::Event { state: part.shape, event },
+            inputs,
+            allowance,
+            |state, instance| {
+                let (edge, _) =
+                    self.apply(state, slot, Transition::Event { slot: slot as u16, event }, instance);
+                visit(state, &edge);
             },
         );
+    }
+
+    fn start<'m>(
+        &'m self,
+        state: &mut State,
+        role: u16,
+        request: Option<u16>,
+        faults: Faults,
+        visit: Visitor<'_, 'm>,
+    ) {
+        for process in 0..self.spec.processes.unwrap_or(1) as u8 {
+            let assignment = Assignment { role, request, process };
+            let inputs = Inputs { alive: true, ..Inputs::default() };
+            self.execute(state, Code::Start(assignment), inputs, 0, |state, instance| {
+                // A delivery can only waive promises, so there is nothing to judge.
+                if let Some(request) = request.filter(|&request| self.monitor.notes_delivery(request)) {
+                    self.enter(state, Entry::Delivery { request });
+                }
+                let at = state.add_actor(Actor { assignment: Some(assignment), ..Actor::GONE });
+                self.suspend(state, at, &Edge::new(Transition::Start(assignment), faults), instance, visit);
+            });
+        }
     }
 
     fn finish<'m>(
         &'m self,
         state: &mut State,
         actor: usize,
-        (duty, answer): (Duty, Option<Answer>),
+        (assignment, answer): (Assignment, Option<Answer>),
         allowance: u32,
-        visit: Visit<'_, 'm>,
+        visit: Visitor<'_, 'm>,
     ) {
-        let kind = |heard| Kind::Return { actor: actor as u32, heard };
-        let entry = match duty.request.zip(answer) {
+        let transition = |heard| Transition::Return { actor: actor as u32, heard };
+        let entry = match assignment.request.zip(answer) {
             Some((request, answer)) => Entry::Answer { request, answer },
-            None => Entry::TaskReturned { role: duty.role },
+            None => Entry::TaskReturned { role: assignment.role },
         };
-        state.with_actor(actor, Actor::GONE, |state| {
+        state.trying(|state| {
+            state.set_actor(actor, Actor::GONE);
             state.trying(|state| {
                 self.enter(state, entry);
-                let fate = self.judge_step(state, None);
-                visit(state, &Edge { fate, ..Edge::new(kind(true), Faults::NONE) });
+                let (breaches, next) = self.judge_step(state, None);
+                visit(state, &Edge { breaches, next, ..Edge::new(transition(true), Faults::NONE) });
             });
             if answer.is_some() && affords(self.allowed, allowance, Faults::LOST_REPLY) {
-                visit(state, &Edge::new(kind(false), Faults::LOST_REPLY));
+                visit(state, &Edge::new(transition(false), Faults::LOST_REPLY));
             }
         });
     }
 
-    /// Leaves an attempt where its code stopped.
+    /// A process dies with its attempts and its memory. No predicate can read that, so there is nothing to judge.
+    fn restart<'m>(&'m self, state: &mut State, process: u8, visit: Visitor<'_, 'm>) {
+        state.trying(|state| {
+            for at in 0..state.actors().len() {
+                if state.actors()[at].assignment.is_some_and(|assignment| assignment.process == process) {
+                    state.set_actor(at, Actor::GONE);
+                }
+            }
+            for (slot, &(service, owner)) in self.slots.all().iter().enumerate() {
+                if owner == Some(process) {
+                    state.set_service(slot, self.initial_part(service));
+                }
+            }
+            visit(state, &Edge::new(Transition::Restart { process }, Faults::CRASH));
+        });
+    }
+
+    /// Leaves an attempt where its code stopped. The execution's end takes that back.
     #[inline]
     pub(super) fn suspend<'m>(
         &'m self,
         state: &mut State,
         at: usize,
         edge: &Edge<'m>,
-        ran: Ran<'m>,
-        visit: Visit<'_, 'm>,
+        instance: Instance<'m>,
+        visit: Visitor<'_, 'm>,
     ) {
-        let before = state.actors[at];
-        let mut edge = Edge { resumed: Some(ran), served: edge.served, ..Edge::new(edge.kind, edge.faults) };
+        let before = state.actors()[at];
+        let mut edge = Edge { resumed: Some(instance), ..*edge };
         let mut actor = Actor::GONE;
-        match ran.branch.end {
-            End::Stopped(phase) => {
-                let identity = before.identity.or(ran.new_identity());
-                actor = Actor { phase, duty: before.duty, names: ran.bind(state), identity };
+        match instance.branch.end {
+            End::Stopped(location) => {
+                let identity = before.identity.or(instance.new_identity());
+                actor =
+                    Actor { location, assignment: before.assignment, names: instance.bind(state), identity };
             }
-            End::Ended => {}
-            ref end => edge.fate = failure(end),
+            End::Finished | End::Raised(_) => {}
+            ref end => self.fail(&mut edge, end),
         }
-        state.actors[at] = actor;
+        state.set_actor(at, actor);
         visit(state, &edge);
-        state.actors[at] = before;
-    }
-}
-
-pub(super) fn failure(end: &End) -> Fate<'_> {
-    match end {
-        End::Error(error) => Fate::Error(error),
-        _ => Fate::Breaks(vec![Property::Assertion]),
     }
 }
 
 #[inline]
-pub(super) fn affords(allowed: Kinds, allowance: u32, fault: Faults) -> bool {
+pub(super) fn affords(allowed: FaultKinds, allowance: u32, fault: Faults) -> bool {
     allowance > 0 && allowed & fault.kinds != 0
 }
 
 #[inline]
 fn is_handled(state: &State, request: u16) -> bool {
-    state.actors.iter().any(|actor| actor.duty.is_some_and(|duty| duty.request == Some(request)))
+    state.actors().iter().any(|actor| actor.assignment.is_some_and(|it| it.request == Some(request)))
 }

@@ -1,4 +1,4 @@
-//! A global state, as a few small numbers.
+//! A global state, as a few small numbers, and the trail that takes a step back.
 
 use std::ops::Range;
 
@@ -6,12 +6,12 @@ use crate::spec::{Answer, Site};
 
 /// An opaque value within one state.
 pub type Name = u32;
-/// The number of an interned encoding.
+/// The number of an interned [`Shape`](super::Shape).
 pub type ShapeId = u32;
-/// The number of an interned [`Phase`].
-pub type PhaseId = u32;
+/// The number of an interned [`Location`].
+pub type LocationId = u32;
 
-/// A stretch of [`State::names`].
+/// A stretch of a state's pool of names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     pub start: u32,
@@ -35,19 +35,21 @@ pub struct Part {
     pub names: Span,
 }
 
-/// Whom an attempt works for.
+/// What an attempt runs, for which request, and where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Duty {
+pub struct Assignment {
     pub role: u16,
     pub request: Option<u16>,
+    /// 0 in a model without processes.
+    pub process: u8,
 }
 
-/// All about an actor but its opaque values.
+/// An actor's control location and variables: all about it but its opaque values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Phase {
+pub enum Location {
     /// The actor's names are those of `local`, then those of `call`.
     Calling {
-        duty: Duty,
+        assignment: Assignment,
         service: u16,
         call: ShapeId,
         local: ShapeId,
@@ -56,7 +58,7 @@ pub enum Phase {
         inert: bool,
     },
     Returning {
-        duty: Duty,
+        assignment: Assignment,
         answer: Option<Answer>,
     },
     /// A call in flight. `behind` counts its caller's earlier ones that must arrive first.
@@ -67,11 +69,11 @@ pub enum Phase {
     },
 }
 
-impl Phase {
-    pub fn duty(&self) -> Option<Duty> {
+impl Location {
+    pub fn assignment(&self) -> Option<Assignment> {
         match *self {
-            Phase::Calling { duty, .. } | Phase::Returning { duty, .. } => Some(duty),
-            Phase::Late { .. } => None,
+            Location::Calling { assignment, .. } | Location::Returning { assignment, .. } => Some(assignment),
+            Location::Late { .. } => None,
         }
     }
 }
@@ -79,9 +81,9 @@ impl Phase {
 /// A running attempt, or a late call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Actor {
-    pub phase: PhaseId,
+    pub location: LocationId,
     /// `None` for a late call.
-    pub duty: Option<Duty>,
+    pub assignment: Option<Assignment>,
     pub names: Span,
     /// The attempt's identity, once anything has asked for it. A late call has its caller's.
     pub identity: Option<Name>,
@@ -89,77 +91,181 @@ pub struct Actor {
 
 impl Actor {
     /// The place of an actor that has ended. It keeps the others' positions until the state is stored.
-    pub const GONE: Self =
-        Self { phase: PhaseId::MAX, duty: None, names: Span { start: 0, len: 0 }, identity: None };
+    pub const GONE: Self = Self {
+        location: LocationId::MAX,
+        assignment: None,
+        names: Span { start: 0, len: 0 },
+        identity: None,
+    };
 
     pub fn is_gone(&self) -> bool {
-        self.phase == PhaseId::MAX
+        self.location == LocationId::MAX
     }
 }
 
+/// Something that is true of some opaque values for as long as all of them are in the state.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Fact {
+    /// The number of an interned [`Relation`](super::facts::Relation).
+    pub relation: u32,
+    pub names: Span,
+}
+
+/// What a change replaced.
+#[derive(Clone, Debug)]
+enum Undo {
+    Service(u32, Part),
+    Actor(u32, Actor),
+    FactRemoved(u32, Fact),
+    FactAdded,
+}
+
+/// The lists that a step can change in the middle are private, so that no change escapes the trail.
 #[derive(Clone, Debug, Default)]
 pub struct State {
-    pub services: Vec<Part>,
-    /// The number of an interned book.
-    pub book: u32,
-    pub actors: Vec<Actor>,
-    /// What the spans point into.
-    pub names: Vec<Name>,
+    /// Each service, then the copies of the local ones in further processes.
+    services: Vec<Part>,
+    actors: Vec<Actor>,
+    facts: Vec<Fact>,
+    /// What the spans point into. It only grows.
+    names: Vec<Name>,
+    /// The number of an interned ledger.
+    pub ledger: u32,
     /// Above every name in use.
     pub next_name: Name,
+    trail: Vec<Undo>,
 }
 
 impl State {
+    pub fn services(&self) -> &[Part] {
+        &self.services
+    }
+
+    pub fn actors(&self) -> &[Actor] {
+        &self.actors
+    }
+
+    pub fn facts(&self) -> &[Fact] {
+        &self.facts
+    }
+
     pub fn names(&self, span: Span) -> &[Name] {
         &self.names[span.range()]
     }
 
+    #[inline]
+    pub fn set_service(&mut self, slot: usize, part: Part) {
+        self.trail.push(Undo::Service(slot as u32, std::mem::replace(&mut self.services[slot], part)));
+    }
+
+    #[inline]
+    pub fn set_actor(&mut self, at: usize, actor: Actor) {
+        self.trail.push(Undo::Actor(at as u32, std::mem::replace(&mut self.actors[at], actor)));
+    }
+
+    /// Returns its position.
+    #[inline]
+    pub fn add_actor(&mut self, actor: Actor) -> usize {
+        self.actors.push(actor);
+        self.actors.len() - 1
+    }
+
+    pub fn add_fact(&mut self, fact: Fact) {
+        self.facts.push(fact);
+        self.trail.push(Undo::FactAdded);
+    }
+
+    pub fn remove_fact(&mut self, at: usize) {
+        self.trail.push(Undo::FactRemoved(at as u32, self.facts.remove(at)));
+    }
+
     /// Adds names to the pool.
+    #[inline]
     pub fn span(&mut self, names: impl IntoIterator<Item = Name>) -> Span {
         let start = self.names.len();
         self.names.extend(names);
         Span { start: start as u32, len: (self.names.len() - start) as u32 }
     }
 
-    pub fn is_running(&self, name: Name) -> bool {
-        self.actors.iter().any(|actor| actor.duty.is_some() && actor.identity == Some(name))
+    /// Runs `change`, then takes back all that it did to the state.
+    #[inline]
+    pub fn trying(&mut self, change: impl FnOnce(&mut State)) {
+        // Naming every field makes a new one a compile error here, as in `rebuild` and the codec.
+        let Self { services: _, actors, facts: _, names, ledger, next_name, trail } = &*self;
+        let (actors, names, ledger, next_name, trail) =
+            (actors.len(), names.len(), *ledger, *next_name, trail.len());
+        change(self);
+        while self.trail.len() > trail {
+            match self.trail.pop() {
+                Some(Undo::Service(slot, part)) => self.services[slot as usize] = part,
+                Some(Undo::Actor(at, actor)) => self.actors[at as usize] = actor,
+                Some(Undo::FactRemoved(at, fact)) => self.facts.insert(at as usize, fact),
+                Some(Undo::FactAdded) | None => _ = self.facts.pop(),
+            }
+        }
+        self.actors.truncate(actors);
+        self.names.truncate(names);
+        (self.ledger, self.next_name) = (ledger, next_name);
     }
 
-    /// Whether an actor is just like the one before it, so that its steps lead to nothing new.
+    /// Every component, to be stored.
     #[inline]
-    pub fn repeats_previous_actor(&self, at: usize) -> bool {
-        let nameless =
-            |actor: &Actor| (actor.names.len == 0 && actor.identity.is_none()).then_some(actor.phase);
-        at > 0
-            && nameless(&self.actors[at]).is_some_and(|phase| nameless(&self.actors[at - 1]) == Some(phase))
+    pub fn contents(&self) -> Contents<'_> {
+        let Self { services, actors, facts, names: _, ledger, next_name: _, trail: _ } = self;
+        Contents { services, actors, facts, ledger: *ledger }
+    }
+
+    /// Empties the state and has `fill` give it every component anew.
+    #[inline]
+    pub fn rebuild(&mut self, fill: impl FnOnce(Blank<'_>)) {
+        let Self { services, actors, facts, names, ledger, next_name, trail } = self;
+        services.clear();
+        actors.clear();
+        facts.clear();
+        names.clear();
+        trail.clear();
+        fill(Blank { services, actors, facts, names, ledger, next_name });
+    }
+
+    pub fn is_running(&self, name: Name) -> bool {
+        self.actors.iter().any(|actor| actor.assignment.is_some() && actor.identity == Some(name))
+    }
+
+    /// Whether a service or an actor's variables hold a name.
+    pub fn holds(&self, name: Name) -> bool {
+        let spans = self.services.iter().map(|part| part.names).chain(self.actors.iter().map(|a| a.names));
+        spans.into_iter().any(|span| self.names(span).contains(&name))
+    }
+
+    /// Whether all the names of a fact can still be met.
+    pub fn is_live(&self, fact: &Fact) -> bool {
+        let is_identity = |name| self.actors.iter().any(|actor| actor.identity == Some(name));
+        self.names(fact.names).iter().all(|&name| is_identity(name) || self.holds(name))
     }
 
     /// Whether anything but its own identity field knows who an actor is.
     pub fn is_known(&self, actor: usize) -> bool {
         let Some(name) = self.actors[actor].identity else { return false };
-        let spans = self.services.iter().map(|part| part.names).chain(self.actors.iter().map(|a| a.names));
-        spans.into_iter().any(|span| self.names(span).contains(&name))
+        self.holds(name)
             || self.actors.iter().filter(|a| a.identity == Some(name)).count() > 1
+            || self.facts.iter().any(|fact| self.names(fact.names).contains(&name) && self.is_live(fact))
     }
+}
 
-    /// Runs `change`, then puts back the book, the names and the number of actors.
-    /// Whoever replaces a service or an actor puts that back.
-    #[inline]
-    pub fn trying(&mut self, change: impl FnOnce(&mut State)) {
-        let (book, actors, names, next_name) =
-            (self.book, self.actors.len(), self.names.len(), self.next_name);
-        change(self);
-        self.book = book;
-        self.actors.truncate(actors);
-        self.names.truncate(names);
-        self.next_name = next_name;
-    }
+/// The components of a state. Whoever stores one takes this apart without `..`.
+pub struct Contents<'s> {
+    pub services: &'s [Part],
+    pub actors: &'s [Actor],
+    pub facts: &'s [Fact],
+    pub ledger: u32,
+}
 
-    /// Runs `then` with one actor replaced.
-    #[inline]
-    pub fn with_actor(&mut self, at: usize, actor: Actor, then: impl FnOnce(&mut State)) {
-        let before = std::mem::replace(&mut self.actors[at], actor);
-        self.trying(then);
-        self.actors[at] = before;
-    }
+/// A state that is being rebuilt. Whoever fills one takes this apart without `..`.
+pub struct Blank<'s> {
+    pub services: &'s mut Vec<Part>,
+    pub actors: &'s mut Vec<Actor>,
+    pub facts: &'s mut Vec<Fact>,
+    pub names: &'s mut Vec<Name>,
+    pub ledger: &'s mut u32,
+    pub next_name: &'s mut Name,
 }

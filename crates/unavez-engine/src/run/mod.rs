@@ -1,31 +1,33 @@
 //! One run, taken a step at a time. Traces, replay, sampling, the graph and the lab all use it.
 
+mod cursor;
 mod epilogue;
-mod narrator;
-mod outlook;
-mod walk;
+mod failure;
+mod tracer;
 
-pub use outlook::Outlook;
-pub(crate) use outlook::prospects;
-pub(crate) use walk::{Group, Walk};
+pub use cursor::Outlook;
+pub(crate) use cursor::{Cursor, Group};
+pub(crate) use failure::Failure;
 
 use crate::error::{ModelError, RunError};
-use crate::machine::{Codec, Fate, Machine, Move};
-use crate::report::{Finding, Property, Report};
-use crate::search::{self, Crew};
+use crate::host::Workers;
+use crate::machine::{Machine, Move, Next};
+use crate::monitor::Breach;
+use crate::report::{Finding, Property};
 use crate::trace::{Snapshot, Step};
-use narrator::Narrator;
+use tracer::Tracer;
 
 /// A run of a program, which its caller steers. [`simulate`](crate::simulate) gives the first one.
 ///
 /// The same choices always give the same run, so a list of their positions can stand for it.
 #[derive(Clone)]
 pub struct Run<'m> {
-    walk: Walk<'m>,
-    crew: &'m Crew,
-    narrator: Narrator,
+    cursor: Cursor<'m>,
+    workers: &'m Workers,
+    tracer: Tracer,
     steps: Vec<Step>,
-    violations: Vec<Property>,
+    findings: Vec<Finding>,
+    ended: bool,
 }
 
 /// A step that a run can take next.
@@ -33,18 +35,24 @@ pub struct Run<'m> {
 pub struct Choice {
     /// What would happen.
     pub step: Step,
-    /// The properties that it would violate, which ends the run.
+    /// The properties that it would violate.
     pub violates: Vec<Property>,
     chosen: Move,
 }
 
 impl<'m> Run<'m> {
-    pub(crate) fn new(machine: &'m Machine<'m>, crew: &'m Crew) -> Result<Self, RunError> {
-        let walk = Walk::new(machine);
-        let mut run =
-            Self { walk, crew, narrator: Narrator::default(), steps: Vec::new(), violations: Vec::new() };
-        let fate = machine.judge_initial(&run.walk.state).map_err(|error| run.error(&error))?;
-        run.meet(fate)?;
+    pub(crate) fn new(machine: &'m Machine<'m>, workers: &'m Workers) -> Result<Self, RunError> {
+        let (cursor, breaches, next) =
+            Cursor::new(machine).map_err(|error| RunError { error: Box::new(error), trace: Vec::new() })?;
+        let mut run = Self {
+            cursor,
+            workers,
+            tracer: Tracer::default(),
+            steps: Vec::new(),
+            findings: Vec::new(),
+            ended: false,
+        };
+        run.meet(breaches, next)?;
         run.arrive()?;
         Ok(run)
     }
@@ -56,22 +64,32 @@ impl<'m> Run<'m> {
 
     /// The faults so far.
     pub fn faults(&self) -> u32 {
-        self.walk.faults.count
+        self.cursor.faults.count
     }
 
     /// The faults that the budget still allows.
     pub fn faults_left(&self) -> u32 {
-        self.walk.faults_left()
+        self.cursor.faults_left()
     }
 
-    /// The properties whose violation has ended the run.
-    pub fn violations(&self) -> &[Property] {
-        &self.violations
+    /// Each subject's first violation so far, with the steps up to it.
+    pub fn findings(&self) -> &[Finding] {
+        &self.findings
+    }
+
+    /// Whether an assertion has failed, or every subject has been violated.
+    pub fn has_ended(&self) -> bool {
+        self.ended
     }
 
     /// The state that the run is in.
     pub fn snapshot(&self) -> Snapshot {
-        self.narrator.snapshot(&self.walk)
+        self.tracer.snapshot(&self.cursor)
+    }
+
+    /// Searches the fault-free continuations, through at most `effort` states.
+    pub fn outlook(&self, effort: usize) -> Outlook {
+        if self.ended { Outlook::Open } else { self.cursor.outlook(effort) }
     }
 
     /// Every step within the budget: the running attempts' (oldest first), then starts, events and
@@ -88,65 +106,58 @@ impl<'m> Run<'m> {
         self.make([choice.chosen])
     }
 
-    /// The run so far, as a finding for each of its [`violations`](Self::violations).
-    pub fn findings(&self) -> Vec<Finding> {
-        self.violations.iter().map(|property| self.finding(property.clone())).collect()
-    }
-
-    /// The run so far, as a finding for a property that it violates or that its [`Outlook`] has lost.
-    pub fn finding(&self, property: Property) -> Finding {
-        let machine = self.machine();
+    /// The run so far, as a finding for a property that its [`Outlook`] has lost.
+    pub fn loss(&self, property: Property) -> Finding {
         let mut end = self.clone();
-        let mut loops_from = None;
-        let request = if property.ends_run() {
-            let broken = &machine.book(&self.walk.state).1.broken;
-            broken.iter().find(|(broken, _)| *broken == property).map(|&(_, request)| request)
-        } else {
-            let loss = epilogue::play(&mut end, &property);
-            loops_from = loss.loops_from.map(|at| at - self.steps.len());
-            loss.request
-        };
+        let loss = epilogue::play(&mut end, &property);
+        let request = loss.request.map(|request| request as u16);
         Finding {
-            property,
-            faults: machine.kinds.names(self.walk.faults.kinds),
-            fault_count: self.faults(),
-            trace: self.steps.clone(),
             epilogue: end.steps[self.steps.len()..].to_vec(),
-            loops_from,
-            request: request.map(|request| machine.spec.requests[request].label.clone()),
-            end: end.snapshot(),
+            loops_from: loss.loops_from.map(|at| at - self.steps.len()),
+            ..self.finding(&Breach { request, ..property.into() }, end.snapshot())
         }
     }
 
-    /// Explores every continuation. Each finding's trace begins with the steps so far.
-    pub fn check(&self) -> Result<Report, RunError> {
-        search::check(self)
+    /// The finding for a failure that its last step or its state has.
+    pub(crate) fn finding_of(&self, failure: &Failure) -> Finding {
+        let Failure::Violation(violation) = failure else { unreachable!("the run has met its error") };
+        if failure.is_point_of_no_return() {
+            return self.loss(violation.property.clone());
+        }
+        let of = self.subject(violation.of);
+        let same = |finding: &&Finding| finding.property == violation.property && finding.of == of;
+        self.findings.iter().find(same).expect("the run has violated it").clone()
+    }
+
+    /// What the last step violated.
+    pub(crate) fn last_violations(&self) -> Vec<Property> {
+        let last = self.findings.iter().filter(|finding| finding.trace.len() == self.steps.len());
+        last.map(|finding| finding.property.clone()).collect()
     }
 
     pub(crate) fn machine(&self) -> &'m Machine<'m> {
-        self.walk.machine
+        self.cursor.machine
     }
 
-    pub(crate) fn crew(&self) -> &'m Crew {
-        self.crew
+    pub(crate) fn workers(&self) -> &'m Workers {
+        self.workers
     }
 
-    pub(crate) fn walk(&self) -> &Walk<'m> {
-        &self.walk
+    pub(crate) fn cursor(&self) -> &Cursor<'m> {
+        &self.cursor
     }
 
     pub(crate) fn key(&self) -> Vec<u64> {
-        Codec::default().key(self.machine(), &self.walk.state)
+        self.cursor.key()
     }
 
     /// Describing a step is the costly part, so `wanted` can rule it out first.
     pub(crate) fn choices_where(&self, wanted: impl Fn(Move) -> bool) -> Vec<Choice> {
         let mut choices = Vec::new();
-        self.walk.steps(&mut |state, edge| {
-            if self.violations.is_empty() && wanted(edge.to_move()) {
-                let step = self.narrator.clone().tell(&self.walk, state, edge);
-                let violates =
-                    if let Fate::Breaks(broken) = &edge.fate { broken.clone() } else { Vec::new() };
+        self.cursor.steps(&mut |state, edge| {
+            if !self.ended && wanted(edge.to_move()) {
+                let step = self.tracer.clone().trace(&self.cursor, state, edge);
+                let violates = edge.breaches.iter().map(|breach| breach.violation.property.clone()).collect();
                 choices.push(Choice { step, violates, chosen: edge.to_move() });
             }
         });
@@ -156,30 +167,53 @@ impl<'m> Run<'m> {
     /// Takes the steps of one edge of a search.
     pub(crate) fn make(&mut self, moves: impl IntoIterator<Item = Move>) -> Result<(), RunError> {
         for chosen in moves {
-            let (step, fate) = self
-                .walk
-                .step(chosen, |walk, after, edge| (self.narrator.tell(walk, after, edge), edge.fate.clone()));
+            let (step, edge) = self
+                .cursor
+                .step(chosen, |cursor, after, edge| (self.tracer.trace(cursor, after, edge), *edge));
             self.steps.push(step);
-            self.meet(fate)?;
+            self.meet(edge.breaches, edge.next)?;
         }
         self.arrive()
     }
 
-    fn meet(&mut self, fate: Fate) -> Result<(), RunError> {
-        match fate {
-            Fate::Goes => {}
-            Fate::Breaks(properties) => self.violations = properties,
-            Fate::Error(error) => return Err(self.error(error)),
+    fn meet(&mut self, breaches: &[Breach], next: Next) -> Result<(), RunError> {
+        match next {
+            Next::Continues => {}
+            Next::Ends => self.ended = true,
+            Next::Error(error) => return Err(self.error(error)),
+        }
+        for breach in breaches {
+            self.findings.push(self.finding(breach, self.snapshot()));
         }
         Ok(())
     }
 
     fn arrive(&mut self) -> Result<(), RunError> {
-        self.walk.tidy();
-        match self.machine().marks(&self.walk.state) {
-            Err(error) if self.violations.is_empty() => Err(self.error(error)),
+        self.cursor.normalise();
+        match self.machine().ends(&self.cursor.state) {
+            Err(error) if !self.ended => Err(self.error(error)),
             _ => Ok(()),
         }
+    }
+
+    fn finding(&self, breach: &Breach, end: Snapshot) -> Finding {
+        let (request, part) = self.machine().monitor.harmed(breach);
+        Finding {
+            property: breach.violation.property.clone(),
+            of: self.subject(breach.violation.of),
+            faults: self.machine().kinds.names(self.cursor.faults.kinds),
+            fault_count: self.faults(),
+            trace: self.steps.clone(),
+            epilogue: Vec::new(),
+            loops_from: None,
+            request,
+            part,
+            end,
+        }
+    }
+
+    fn subject(&self, service: Option<u16>) -> Option<String> {
+        service.map(|service| self.machine().spec.services[usize::from(service)].name.clone())
     }
 
     fn error(&self, error: &ModelError) -> RunError {

@@ -5,13 +5,10 @@
 mod play;
 mod shrink;
 
-use rayon::prelude::*;
-
 use crate::error::RunError;
 use crate::report::{Cut, Finding, Report};
-use crate::run::{Run, Walk};
-use crate::search::Trouble;
-use play::Played;
+use crate::run::{Cursor, Failure, Run};
+use play::Sample;
 
 /// The runs between two looks at what has been found.
 const BLOCK: u64 = 256;
@@ -37,50 +34,46 @@ impl Default for Sampling {
 pub fn sample(start: &Run, sampling: Sampling) -> Result<Report, RunError> {
     let mut machine = start.machine().renewed();
     let mut seeds = fastrand::Rng::with_seed(sampling.seed);
-    let (mut found, mut steps, mut met) = (Vec::<Played>::new(), 0, 0);
-    let mut left = if start.violations().is_empty() { sampling.runs } else { 0 };
-    while left > 0 && machine.watch.cut().is_none() {
+    let (mut found, mut steps, mut met) = (Vec::<Sample>::new(), 0, 0);
+    let mut left = if start.has_ended() { 0 } else { sampling.runs };
+    while left > 0 && machine.budget.poll().is_none() {
         if machine.cached() > MOST_CACHED {
             machine = machine.renewed();
         }
-        let origin = &Walk::new(&machine);
+        let origin = &Cursor::new(&machine).expect("the run began in the same way").0;
         let seeds: Vec<_> = (0..left.min(BLOCK)).map(|_| seeds.u64(..)).collect();
         left -= seeds.len() as u64;
-        let play = |&seed: &u64| play::randomly(origin, seed, &found);
-        let mut runs: Vec<_> = match start.crew().pool(seeds.len() > 1) {
-            Some(pool) => pool.install(|| seeds.par_iter().map(play).collect()),
-            None => seeds.iter().map(play).collect(),
-        };
-        steps += runs.iter().map(|run| run.genes.len() as u64).sum::<u64>();
+        let mut runs = start.workers().map(true, seeds, |seed| play::randomly(origin, seed, &found));
+        steps += runs.iter().map(|run| run.decisions.len() as u64).sum::<u64>();
         met = runs.iter().fold(met, |met, run| met | run.faults.kinds);
         runs.sort_by_key(|run| (run.faults.kinds.count_ones(), run.cost()));
         for run in runs.iter().filter(|run| run.failure.is_some()) {
             if !found.iter().any(|known| known.covers(run)) {
                 let shrunk = shrink::shrink(origin, run);
-                if shrunk.failure == Some(Trouble::Error) {
+                if shrunk.failure == Some(Failure::Error) {
                     return Err(narrate(start, &shrunk).expect_err("the run meets its error"));
                 }
                 found.retain(|known| !shrunk.covers(known));
                 found.push(shrunk);
             }
         }
-        machine.watch.advance(steps, machine.spec.max_faults);
+        machine.budget.advance(steps, machine.spec.max_faults);
     }
-    let mut report = Report { states: steps, findings: start.findings(), ..machine.coverage(met, false) };
-    for played in &found {
-        report.findings.push(narrate(start, played)?);
+    let mut report =
+        Report { states: steps, findings: start.findings().to_vec(), ..machine.report(met, false) };
+    for sample in &found {
+        report.findings.push(narrate(start, sample)?);
     }
     report.sort_findings();
-    report.cut = Some(machine.watch.cut().unwrap_or(Cut::Sampled));
+    report.cut = Some(machine.budget.cut().unwrap_or(Cut::Sampled));
     Ok(report)
 }
 
 /// A failing run as a finding, or its error.
-fn narrate(start: &Run, played: &Played) -> Result<Finding, RunError> {
+fn narrate(start: &Run, sample: &Sample) -> Result<Finding, RunError> {
     let mut run = start.clone();
-    for gene in &played.genes {
-        run.make(gene.resolve(run.walk()))?;
+    for decision in &sample.decisions {
+        run.make(decision.resolve(run.cursor()))?;
     }
-    let Some(Trouble::Breaks(property)) = &played.failure else { unreachable!("the run has met its error") };
-    Ok(run.finding(property.clone()))
+    Ok(run.finding_of(sample.failure.as_ref().expect("the run fails")))
 }

@@ -1,8 +1,8 @@
 //! How long the searches that improve a finding go on. They outlast a limit by a moment.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use crate::limits::Watch;
+use crate::host::Budget;
 
 const GRACE: Duration = Duration::from_millis(200);
 /// The states to expand where there may be no end to them.
@@ -13,12 +13,12 @@ pub struct Effort {
     states: usize,
     states_after_cut: usize,
     grace: Duration,
-    cut_at: Option<Instant>,
+    cut_at: Option<Duration>,
 }
 
 impl Effort {
-    /// After a cut it stays small beside the survey, whose states may have filled the memory.
-    pub fn after_survey_of(states: u64) -> Self {
+    /// After a cut it stays small beside the exploration, whose states may have filled the memory.
+    pub fn after_exploring(states: u64) -> Self {
         let states_after_cut = (states as usize / 64).clamp(2000, BOUNDED);
         Self { states: usize::MAX, states_after_cut, grace: GRACE, cut_at: None }
     }
@@ -33,11 +33,11 @@ impl Effort {
     }
 
     /// Whether it may go on after one more state.
-    pub fn spend(&mut self, watch: &Watch) -> bool {
+    pub fn spend(&mut self, budget: &Budget) -> bool {
         self.states -= 1;
-        if watch.cut().is_some() {
+        if budget.poll().is_some() {
             self.states_after_cut -= 1;
-            if self.cut_at.get_or_insert_with(Instant::now).elapsed() > self.grace {
+            if budget.elapsed() > *self.cut_at.get_or_insert_with(|| budget.elapsed()) + self.grace {
                 return false;
             }
         }

@@ -30,15 +30,16 @@ def tick():
 def charge(req):
 ";
 
-/// Cancels by the number of states, so that the speed of the machine does not matter.
 fn endless(body: &str) -> Result<Report, unavez_engine::RunError> {
+    check(&load(&format!("{ENDLESS}{body}")), &Limits::default())
+}
+
+/// Cancels by the number of states, so that the speed of the machine does not matter.
+fn cancelled_after(states: u64, text: &str) -> Report {
     let cancel = Arc::new(AtomicBool::new(false));
     let flag = cancel.clone();
-    let progress = move |progress: Progress| _ = flag.fetch_or(progress.states > 60_000, Ordering::Relaxed);
-    check(
-        &load(&format!("{ENDLESS}{body}")),
-        &Limits { cancel, progress: Some(Arc::new(progress)), ..Limits::default() },
-    )
+    let progress = move |progress: Progress| _ = flag.fetch_or(progress.states > states, Ordering::Relaxed);
+    check(&load(text), &Limits { cancel, progress: Some(Arc::new(progress)), ..Limits::default() }).unwrap()
 }
 
 fn essence(report: &Report) -> Vec<(Property, Vec<String>)> {
@@ -48,7 +49,7 @@ fn essence(report: &Report) -> Vec<(Property, Vec<String>)> {
 #[test]
 fn endless_states_are_inconclusive_and_the_growing_value_is_named() {
     let report = endless("    payments.act(req, key=req.id)\n    return DONE").unwrap();
-    assert_eq!((report.verdict(), report.cut), (Verdict::Inconclusive, Some(Cut::Interrupted)));
+    assert_eq!((report.verdict(), report.cut), (Verdict::Inconclusive, Some(Cut::Endless)));
     let growth = report.growth.unwrap();
     assert_eq!((growth.owner.as_str(), growth.field.as_deref()), ("counter", Some("runs")));
 }
@@ -85,4 +86,41 @@ fn a_search_with_no_time_does_not_hold() {
     let limits = Limits { timeout: Some(std::time::Duration::ZERO), ..Limits::default() };
     let report = check(&example("reconcile_with_key"), &limits).unwrap();
     assert_eq!((report.verdict(), report.cut), (Verdict::Inconclusive, Some(Cut::Timeout)));
+}
+
+#[test]
+fn a_growing_list_or_variable_is_named_too() {
+    let list = "log = Table()\n@job\ndef note():\n    log.put('all', (log.get('all') or []) + ['line'])\n";
+    let variable = "db = Table()\n@job\ndef poll():\n    n = 0\n    while not db.get(1):\n        n += 1\n    db.put(1, n)\n";
+    for (text, named) in [(list, ("log", "rows")), (variable, ("poll", "n"))] {
+        let growth = check(
+            &load(&format!(
+                "max_faults(0)\n{text}@invariant\ndef fine():\n    return 2 not in {}.rows\n",
+                &text[..text.find(' ').unwrap()]
+            )),
+            &Limits::default(),
+        );
+        let growth = growth.unwrap().growth.unwrap();
+        assert_eq!((growth.owner.as_str(), growth.field.unwrap().as_str()), named);
+    }
+}
+
+#[test]
+fn a_counter_with_a_high_cap_is_explored_to_its_end() {
+    let capped = ENDLESS.replace("self.runs += 1", "self.runs = min(self.runs + 1, 15000)");
+    let text = format!("{capped}    payments.act(req, key=req.id)\n    return DONE");
+    assert_eq!(check(&load(&text), &Limits::default()).unwrap().verdict(), Verdict::Holds);
+}
+
+#[test]
+fn a_model_that_is_only_large_names_no_growth_and_says_how_far_it_got() {
+    let requests: String = (0..7).map(|n| format!("request({n}, payload={n})\n")).collect();
+    let text = format!(
+        "db = Table()\npay = Provider()\nassume_no('key-expiry')\nmax_faults(9)\n{requests}\
+         @handler(does=[pay], workers=1)\ndef charge(req):\n    db.put('last', req.id)\n    pay.act(req, key=req.id)\n    return DONE\n"
+    );
+    let report = cancelled_after(130_000, &text);
+    assert_eq!((report.cut, &report.growth), (Some(Cut::Interrupted), &None));
+    assert_eq!(report.largest_service.unwrap().0, "pay");
+    assert!(report.complete_up_to.is_some_and(|faults| faults < 9));
 }

@@ -5,7 +5,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
-use unavez_engine::reference::{self, Essence, Sabotage};
+use unavez_engine::reference::{self, Essence};
 use unavez_engine::{Limits, Replayed, Sampling, check, replay, sample};
 
 use crate::{generate, load, load_with_faults, one_thread};
@@ -73,28 +73,16 @@ fn both_searches_agree_on_the_examples_with_one_fault() {
 
 #[test]
 fn the_comparison_catches_each_reduction_done_wrong() {
-    let mut uncaught = vec![
-        Sabotage::CacheIgnoresRunning,
-        Sabotage::CacheIgnoresCaller,
-        Sabotage::InvariantReadsOneService,
-        Sabotage::TwinsMerge,
-        Sabotage::IdentityForgotten,
-        Sabotage::LateCallsDropped,
-        Sabotage::KnownAttemptsHurry,
-        Sabotage::UntrueAnswersHurry,
-        Sabotage::BrokenAnswersHurry,
-        Sabotage::BlockedStartsSkipped,
-        Sabotage::FirstCountStands,
-        Sabotage::OneSetPerState,
-    ];
+    let mut uncaught = reference::mutants();
+    // The language has no way yet to reach these.
+    uncaught.retain(|mutant| !mutant.0.contains("order of opaque") && !mutant.0.contains("undoes"));
     let (mut runner, models) = (TestRunner::new(config()), generate::model());
     for _ in 0..2000 {
         let text = models.new_tree(&mut runner).unwrap().current();
         let (model, Some(expected)) = (load(&text), plain(&text)) else { continue };
         // A variant that only panics has not shown that a wrong answer would be seen.
-        uncaught.retain(|&sabotage| {
-            let result =
-                catch_unwind(AssertUnwindSafe(|| reference::sabotaged(&model, &one_thread(), sabotage)));
+        uncaught.retain(|&mutant| {
+            let result = catch_unwind(AssertUnwindSafe(|| reference::mutated(&model, &one_thread(), mutant)));
             result.map_or(true, |result| Essence::from(result) == expected)
         });
         if uncaught.is_empty() {

@@ -92,7 +92,7 @@ fn a_recorded_run_is_judged_as_the_search_judged_it() {
         for finding in check(&model, &one_thread()).unwrap().findings {
             let judgement = judge(model.spec(), &[finding.trace, finding.epilogue].concat());
             assert_eq!(judgement.end.requests, finding.end.requests, "{}", example.path);
-            if finding.property.ends_run() && finding.request.is_some() {
+            if finding.property.is_safety() && finding.request.is_some() {
                 assert!(
                     judgement.violated.contains(&(finding.property, finding.request)),
                     "{}",

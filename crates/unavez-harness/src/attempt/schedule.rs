@@ -129,7 +129,9 @@ fn ending(model: &Model, duty: Duty, why: &Why) -> Stop {
         Why::Returns(answer) => {
             Stop::Return { answer: *answer, site: model.sources.site(model.roles[duty.role].place) }
         }
-        Why::Fails(Remark(error)) => Stop::Raised { exception: error.clone() },
+        Why::Fails(Remark(error)) => {
+            Stop::Raised { exception: error.clone(), class: "Err".to_owned(), site: None }
+        }
         _ => unreachable!("an attempt that waits has a call under way"),
     }
 }

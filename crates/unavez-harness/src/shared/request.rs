@@ -146,7 +146,14 @@ impl Requests {
             let after =
                 request.after.as_ref().map(|earlier| position(earlier).ok_or_else(|| missing(earlier)));
             let (id, payload, may_reject) = (request.id.clone(), request.payload.clone(), request.may_reject);
-            declared.push(engine::Request { after: after.transpose()?, label, id, payload, may_reject });
+            declared.push(engine::Request {
+                after: after.transpose()?,
+                label,
+                id,
+                payload,
+                may_reject,
+                handler: 0,
+            });
         }
         Ok(declared)
     }

@@ -67,7 +67,7 @@ fn each_wrong_declaration_is_named() {
             Ok(_ = lock.call("who", (), |(), context, ()| context.caller()).await?)
         });
     });
-    refused("does not list it", |harness| {
+    refused("no handler lists it", |harness| {
         let mail = harness.provider("mail");
         harness
             .handler("send", async move |request| Ok(mail.act(&request).await.map(|()| Answer::Done)?))

@@ -41,12 +41,11 @@ impl Turn {
 
     /// What the run has broken or lost, if anything; the goal, if that is among it.
     fn damage(&self, run: &Run) -> Option<Finding> {
-        let mut broken = run.violations().to_vec();
+        let mut findings = run.findings().to_vec();
         if let Outlook::Lost(property) = run.outlook(OUTLOOK_EFFORT) {
-            broken.push(property);
+            findings.push(run.loss(property));
         }
-        let property = broken.into_iter().min_by_key(|property| !self.game.goal.is_met_by(property))?;
-        Some(run.finding(property))
+        findings.into_iter().min_by_key(|finding| !self.game.goal.is_met_by(&finding.property))
     }
 }
 

@@ -1,7 +1,9 @@
 //! Draws up the spec, once the top level has run.
 
 use foldhash::{HashMap, HashSet};
-use unavez_engine::{Assumption, DEFAULT_MAX_FAULTS, ModelError, Request, RoleKind, Service, Site, Spec};
+use unavez_engine::{
+    Assumption, DEFAULT_MAX_FAULTS, ModelError, Promised, Request, Role, RoleKind, Service, Site, Spec,
+};
 
 use super::{Loader, error_in, names};
 use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Value};
@@ -41,15 +43,29 @@ impl Loader<'_> {
             });
         }
         let budget = world.max_faults.as_ref().filter(|_| options.faults.is_none());
+        let mut roles: Vec<_> = world.roles.iter().map(|role| role.spec.clone()).collect();
+        let handler = roles.iter().position(|role| role.kind == RoleKind::Handler).unwrap_or_default();
+        if let Some(Role { promises, .. }) = roles.get_mut(handler) {
+            promises.does = world.does.iter().cloned().map(Promised::whole).collect();
+            promises.may_repeat = world.may_repeat.clone();
+        }
         Ok(Spec {
             sources: Vec::new(),
             services: self.services(heap)?,
-            requests: world.requests.iter().map(|request| request.spec.clone()).collect(),
-            roles: world.roles.iter().map(|role| role.spec.clone()).collect(),
+            requests: world
+                .requests
+                .iter()
+                .map(|request| Request { handler, ..request.spec.clone() })
+                .collect(),
+            roles,
             predicates: world.predicates.iter().map(|predicate| predicate.spec.clone()).collect(),
-            does: world.does.clone(),
-            may_repeat: world.may_repeat.clone(),
-            initial_deeds: world.deeds.iter().map(|deed| deed.item).collect(),
+            processes: None,
+            settings: Vec::new(),
+            initial_deeds: world
+                .deeds
+                .iter()
+                .map(|deed| (deed.item.0, deed.item.1, deed.item.2.into()))
+                .collect(),
             assumptions,
             max_faults: options.faults.or(budget.map(|budget| budget.faults)).unwrap_or(DEFAULT_MAX_FAULTS),
             max_faults_because: budget.and_then(|budget| budget.because.clone()),
@@ -86,6 +102,7 @@ impl Loader<'_> {
                 initial,
                 events: class.events().map(|event| self.unit.name(event.name).to_owned()).collect(),
                 ordered: class.ordered,
+                local: false,
             });
         }
         Ok(services)

@@ -171,7 +171,7 @@ impl Machine<'_> {
                 );
             }
         };
-        self.world.to_mut().roles.push(Declared { spec: Role { name, kind, workers }, function });
+        self.world.to_mut().roles.push(Declared { spec: Role::new(name, kind, workers), function });
         Ok(function)
     }
 
@@ -246,7 +246,10 @@ impl Machine<'_> {
                 "return whether the condition holds",
             ));
         }
-        self.world.to_mut().predicates.push(Declared { spec: Predicate { name, kind }, function });
+        self.world
+            .to_mut()
+            .predicates
+            .push(Declared { spec: Predicate { name, kind, site: None, code: String::new() }, function });
         Ok(function)
     }
 

@@ -67,9 +67,10 @@ impl<'a> Machine<'a> {
             Ok(result) => self.returned(result),
             Err(Trap::Suspend(stop)) => Ok(stop),
             Err(Trap::Raise(exception)) if !Exc::is_mistake(self.heap.class_of(exception)) => {
+                let class = self.world.class(self.heap.class_of(exception)).name.clone();
                 let exception =
                     if self.env.recording() { self.show_exception(exception) } else { String::new() };
-                Ok(Stop::Raised { exception })
+                Ok(Stop::Raised { exception, class, site: None })
             }
             Err(other) => Err(Box::new(other)),
         }

@@ -1,6 +1,6 @@
 //! The surroundings of the top level, where nothing fails and nobody is listening.
 
-use unavez_engine::{Access, Env, Halt, ModelError, Opaque, Pick, Value};
+use unavez_engine::{Access, Deed, Env, Halt, ModelError, Opaque, Pick, Rival, Target, Value};
 
 /// The machine deals with deeds and attempts at the top level itself, so they never get here.
 pub struct Outside;
@@ -31,13 +31,15 @@ impl Env for Outside {
         Ok(false)
     }
 
-    fn effect(&mut self, _: usize) -> Result<(), Halt> {
+    fn precedes(&mut self, _: Opaque, _: Rival) -> Result<bool, Halt> {
+        Ok(false)
+    }
+
+    fn deed(&mut self, _: Deed, _: Target) -> Result<(), Halt> {
         Ok(())
     }
 
-    fn undo(&mut self, _: usize) {}
-
-    fn escalate(&mut self, _: usize) {}
+    fn bound_reached(&mut self, _: &str) {}
 
     fn reads(&mut self, _: usize) {}
 

@@ -121,14 +121,12 @@ impl Machine<'_> {
             return Err(refuse(message, "pass the request itself, `req`, rather than one of its fields"));
         };
         let request = request as usize;
-        match (self.mode, deed) {
-            (Mode::Setup(service), _) => {
+        match self.mode {
+            Mode::Setup(service) => {
                 let deed = Placed { item: (service as usize, deed, request), place: self.place() };
                 self.world.to_mut().deeds.push(deed);
             }
-            (_, Deed::Act) => self.env.effect(request)?,
-            (_, Deed::Undo) => self.env.undo(request),
-            (_, Deed::Escalate) => self.env.escalate(request),
+            _ => self.env.deed(deed, request.into())?,
         }
         Ok(Value::None)
     }

@@ -27,6 +27,10 @@ pub struct JsonStep {
     effects: Vec<Effect>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     ending: Option<Ending>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    process: Option<u32>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    also_crashed: Vec<Attempt>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -36,6 +40,8 @@ struct Attempt {
     kind: RoleKind,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     request: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    process: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -122,6 +128,8 @@ struct Access {
 struct Effect {
     deed: Deed,
     request: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    part: Option<String>,
 }
 
 /// A [`Snapshot`] as JSON.
@@ -193,10 +201,16 @@ impl From<&Step> for JsonStep {
             value: text(&access.value),
             before: text(&access.before),
         };
-        let effect = |effect: &engine::Effect| Effect { deed: effect.deed, request: effect.request.clone() };
+        let effect = |effect: &engine::Effect| Effect {
+            deed: effect.deed,
+            request: effect.request.clone(),
+            part: effect.part.clone(),
+        };
         Self {
             attempt: step.attempt.as_ref().map(Attempt::from),
             action,
+            process: step.process,
+            also_crashed: step.also_crashed.iter().map(Attempt::from).collect(),
             faults: step.faults.clone(),
             site: step.site,
             picks: step.picks.iter().map(pick).collect(),
@@ -241,7 +255,13 @@ impl From<JsonStep> for Step {
             Action::Crash => engine::Action::Crash,
             Action::GiveUp { request } => engine::Action::GiveUp { request },
         };
-        let attempt = |Attempt { name, role, kind, request }| engine::Attempt { name, role, kind, request };
+        let attempt = |Attempt { name, role, kind, request, process }| engine::Attempt {
+            name,
+            role,
+            kind,
+            request,
+            process,
+        };
         let pick = |Pick { value, among }| engine::Pick { value: Value::Symbol(value), among };
         let access = |access: Access| engine::Access {
             field: access.field,
@@ -251,8 +271,10 @@ impl From<JsonStep> for Step {
             value: value(access.value),
             before: value(access.before),
         };
-        let effect = |Effect { deed, request }| engine::Effect { deed, request };
+        let effect = |Effect { deed, request, part }| engine::Effect { deed, request, part };
         Self {
+            process: step.process,
+            also_crashed: step.also_crashed.into_iter().map(attempt).collect(),
             faults: step.faults,
             site: step.site,
             picks: step.picks.into_iter().map(pick).collect(),
@@ -277,8 +299,8 @@ const TRANSITS: [(Transit, engine::Transit); 4] = [
 
 impl From<&engine::Attempt> for Attempt {
     fn from(attempt: &engine::Attempt) -> Self {
-        let engine::Attempt { name, role, kind, request } = attempt.clone();
-        Self { name, role, kind, request }
+        let engine::Attempt { name, role, kind, request, process } = attempt.clone();
+        Self { name, role, kind, request, process }
     }
 }
 

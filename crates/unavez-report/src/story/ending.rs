@@ -70,10 +70,10 @@ fn account(run: &Run, standing: &Standing) -> Account {
 pub(super) fn remains(run: &Run) -> Vec<String> {
     let (lang, end) = (run.lang, &run.finding.end);
     let property = &run.finding.property;
-    if property.ends_run() && !matches!(property, Property::Invariant(_)) {
+    if property.is_safety() && !matches!(property, Property::Invariant(_)) {
         return Vec::new();
     }
-    let waiting = end.attempts.iter().filter(|attempt| attempt.blocked && !property.ends_run());
+    let waiting = end.attempts.iter().filter(|attempt| attempt.blocked && !property.is_safety());
     let mut remains: Vec<String> = waiting
         .filter_map(|one| {
             Some(lang.waits_at(attempt_name(&one.attempt, lang), call_text(one.call.as_ref()?)))

@@ -55,7 +55,7 @@ fn violation(run: &Run) -> (String, Vec<usize>) {
     let sentence = match &run.finding.property {
         Property::Invariant(name) => lang.plain_invariant(name, end),
         Property::Assertion => lang.plain_assertion(end),
-        property if !property.ends_run() => lang.plain_loss(lang.after_step(end), harm(run)),
+        property if !property.is_safety() => lang.plain_loss(lang.after_step(end), harm(run)),
         _ => match broken_promise(run) {
             Some(told) => return told,
             None => lang.plain_harm(lang.after_step(end), harm(run)),

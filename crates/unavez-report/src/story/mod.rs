@@ -108,7 +108,7 @@ pub fn story(spec: &Spec, finding: &Finding, lang: Lang) -> Story {
         also_with: Vec::new(),
         findings: vec![0],
         lines,
-        no_return: (!finding.property.ends_run()).then_some(finding.trace.len()),
+        no_return: (!finding.property.is_safety()).then_some(finding.trace.len()),
         loops_from: finding.loops_from.map(|index| finding.trace.len() + index),
         why,
         remedy: cause.and_then(|cause| cause.topic(lang).remedy).map(str::to_owned),

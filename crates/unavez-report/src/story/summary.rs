@@ -150,6 +150,7 @@ fn cut_short(report: &Report, cut: Cut, style: &Style) -> Vec<String> {
         Cut::Timeout => (lang.cut_by_time(), Some("--timeout")),
         Cut::Memory => (lang.cut_by_memory(), Some("--max-memory")),
         Cut::Interrupted => (lang.cut_by_caller(), None),
+        Cut::Endless => (lang.cut_as_endless(), None),
         Cut::Sampled => (lang.cut_by_sampling(), None),
     };
     let worth = if report.findings.is_empty() { lang.proves_nothing() } else { lang.may_be_more() };

@@ -154,8 +154,12 @@ fn values(spec: &Spec, name_handlers: bool) -> BTreeMap<Term, Value> {
             values.insert(term, Value::Text(assumption.because.clone().unwrap_or_default()));
         }
     }
-    values.extend(spec.does.iter().map(|group| (Term::Does(group.iter().map(service).collect()), present())));
-    values.extend(spec.may_repeat.iter().map(|index| (Term::MayRepeat(service(index)), present())));
+    for promises in spec.handlers().map(|handler| &handler.promises) {
+        let does =
+            promises.does.iter().map(|action| action.0.iter().map(|it| service(&it.service)).collect());
+        values.extend(does.map(|services| (Term::Does(services), present())));
+        values.extend(promises.may_repeat.iter().map(|index| (Term::MayRepeat(service(index)), present())));
+    }
     values.extend(spec.predicates.iter().map(|predicate| match predicate.kind {
         PredicateKind::Invariant => (Term::Invariant(predicate.name.clone()), present()),
         PredicateKind::Eventually => (Term::Goal(predicate.name.clone()), present()),

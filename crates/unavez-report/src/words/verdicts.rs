@@ -45,6 +45,7 @@ phrases! {
         "The search reached its memory limit before it ended.",
         "La búsqueda llegó a su límite de memoria antes de terminar.";
     cut_by_caller() => "The search was interrupted.", "Se interrumpió la búsqueda.";
+    cut_as_endless() => "The search would never end.", "La búsqueda no terminaría nunca.";
     cut_by_sampling() => "Only random runs were tried.", "Solo se probaron ejecuciones al azar.";
     proves_nothing() =>
         "It found no failure, but that proves nothing about the runs that it did not try.",

@@ -24,7 +24,10 @@ fn follow(checked: &Checked, finding: &Finding) -> usize {
                 assert!(matches!(run.outlook(usize::MAX), Outlook::Lost(_)), "{}", checked.name);
             }
         }
-        assert_eq!(run.violations().contains(&finding.property), finding.property.ends_run());
+        assert_eq!(
+            run.findings().iter().any(|it| it.property == finding.property),
+            finding.property.is_safety()
+        );
         assert_eq!(run.snapshot().services, finding.end.services, "{}", checked.name);
         Ok(())
     });

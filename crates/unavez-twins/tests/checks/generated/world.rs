@@ -82,7 +82,9 @@ pub fn play(design: Design, keys: bool, moves: &[Move]) -> World {
         Policy { key_lifetime: keys.then_some(KEY_LIFETIME), max_attempts: 2, ..Policy::new("on-call") };
     let services =
         ["payments", "store", "desk"].map(|name| engine::Service { name: name.into(), ..Default::default() });
-    let spec = Spec { services: services.into(), does: vec![vec![0]], ..Spec::default() };
+    let mut handler = engine::Role::new("charge", RoleKind::Handler, 2);
+    handler.promises.does.push(engine::Promised::whole([0]));
+    let spec = Spec { services: services.into(), roles: vec![handler], ..Spec::default() };
     let (now, records, running, late, requests, steps, rounds) = Default::default();
     let mut world = World {
         design,
@@ -202,6 +204,7 @@ impl World {
             role: role.into(),
             kind,
             request,
+            process: None,
         };
         let next = code(Event::Start, self.now);
         self.suspend(
@@ -285,14 +288,21 @@ impl World {
             Command::ListDue { now, limit } => Event::Listed(self.records.list_due(*now, *limit)),
             Command::Act(Call { request, .. }) => {
                 let served = self.bank.act(request, self.now, grudging);
-                effects.extend(served.acted.then(|| Effect { deed: Deed::Act, request: label(request) }));
+                effects.extend(served.acted.then(|| Effect {
+                    deed: Deed::Act,
+                    request: label(request),
+                    part: None,
+                }));
                 Event::Acted(served.outcome)
             }
             Command::Search(request) => Event::Searched(self.bank.search(request).filter(|_| !grudging)),
             Command::Notify(case) => {
                 let request = self.requests.iter().find(|request| request.key == case.key);
-                effects
-                    .extend(request.map(|request| Effect { deed: Deed::Escalate, request: label(request) }));
+                effects.extend(request.map(|request| Effect {
+                    deed: Deed::Escalate,
+                    request: label(request),
+                    part: None,
+                }));
                 Event::Notified
             }
         };

@@ -1,21 +1,28 @@
-//! Finds each minimal set of kinds of fault for each trouble, with the fewest faults that it takes.
+//! Finds each minimal set of kinds of fault for each failure, with the fewest faults that it takes.
 //!
 //! Runs are extended in order of faults, then of length. A state keeps a label for each set of kinds
 //! that reaches it, unless a subset got there with no more faults. A label is dropped once every
-//! trouble has been found with a subset of its kinds.
+//! failure has been found with a subset of its kinds.
+
+use smallvec::SmallVec;
 
 use super::effort::Effort;
-use super::gait::Gait;
-use super::survey::Survey;
-use super::table::Table;
-use super::{Origin, Trouble, Witness};
-use crate::machine::{Codec, Fate, Kinds, Machine, Marks, Sabotage, State, is_subset};
+use super::explore::Exploration;
+use super::{Origin, Witness};
+use crate::machine::{FaultKinds, Machine, Reach, is_subset};
+use crate::reduction::Mutant;
+use crate::reduction::merging::Granularity;
+use crate::run::Failure;
+use crate::space::Expander;
+use crate::space::table::Table;
+
+pub const ONE_SET_FOR_EACH_STATE: Mutant = Mutant("a state keeps one set of kinds of fault");
 
 const NONE: u32 = u32::MAX;
 
 #[derive(Clone, Copy)]
 struct Label {
-    kinds: Kinds,
+    kinds: FaultKinds,
     state: u32,
     parent: u32,
     /// The state's previous label. Its header links to the last.
@@ -29,21 +36,21 @@ struct Level {
     steps: u32,
 }
 
-/// A set of kinds that leads to a trouble.
+/// A set of kinds that leads to a failure.
 #[derive(Clone, Copy)]
 struct Found {
-    kinds: Kinds,
+    kinds: FaultKinds,
     faults: u32,
-    /// At the trouble, or one edge before it.
+    /// At the failure, or one edge before it.
     label: u32,
 }
 
 /// What to look for, and how.
-pub struct Quest<'a> {
-    pub troubles: Vec<Trouble>,
-    pub gait: Gait,
+pub struct Query<'a> {
+    pub failures: Vec<Failure>,
+    pub granularity: Granularity,
     /// Knows the points of no return, if any is looked for.
-    pub survey: Option<&'a Survey<'a>>,
+    pub exploration: Option<&'a Exploration<'a>>,
     /// For each number of faults.
     pub effort: Effort,
 }
@@ -51,33 +58,31 @@ pub struct Quest<'a> {
 struct Search<'a> {
     machine: &'a Machine<'a>,
     origin: &'a Origin,
-    quest: Quest<'a>,
+    query: Query<'a>,
     table: Table,
     labels: Vec<Label>,
     /// The states that have labels, by faults and then by steps.
     levels: Vec<Vec<Vec<u32>>>,
-    /// For each trouble, the minimal sets so far.
+    /// For each failure, the minimal sets so far.
     found: Vec<Vec<Found>>,
     /// An error needs only one run, whatever its kinds.
-    kinds_that_count: Kinds,
-    scratch: (State, Codec, Vec<u64>, Vec<u32>),
+    kinds_that_count: FaultKinds,
 }
 
-/// A witness for each set. They are all, unless the effort ran out.
-pub fn search(machine: &Machine, origin: &Origin, quest: Quest) -> Vec<Witness> {
+/// A witness for each set. They are all, unless the effort instance out.
+pub fn search(machine: &Machine, origin: &Origin, query: Query) -> Vec<Witness> {
     let mut search = Search {
         machine,
         origin,
         table: Table::default(),
         labels: Vec::new(),
         levels: vec![vec![Vec::new()]],
-        found: vec![Vec::new(); quest.troubles.len()],
-        kinds_that_count: if quest.troubles.contains(&Trouble::Error) { 0 } else { Kinds::MAX },
-        quest,
-        scratch: Default::default(),
+        found: vec![Vec::new(); query.failures.len()],
+        kinds_that_count: if query.failures.contains(&Failure::Error) { 0 } else { FaultKinds::MAX },
+        query,
     };
     search.reach(&origin.key, &[NONE], 0, Level { faults: 0, steps: 0 });
-    for faults in 0..=origin.budget {
+    for faults in 0..=origin.allowance {
         search.layer(faults);
         search.levels.push(vec![Vec::new()]);
     }
@@ -86,7 +91,8 @@ pub fn search(machine: &Machine, origin: &Origin, quest: Quest) -> Vec<Witness> 
 
 impl Search<'_> {
     fn layer(&mut self, faults: u32) {
-        let mut effort = self.quest.effort.shared_by(self.origin.budget as usize + 1);
+        let mut effort = self.query.effort.shared_by(self.origin.allowance as usize + 1);
+        let mut expander = Expander::new(self.machine, self.query.granularity);
         for steps in 1.. {
             let layers = &self.levels[..=faults as usize];
             if !self.is_useful(0)
@@ -101,7 +107,8 @@ impl Search<'_> {
                 let from = Level { faults: before, steps: steps - 1 };
                 for at in 0..self.levels[before as usize][from.steps as usize].len() {
                     let state = self.levels[before as usize][from.steps as usize][at];
-                    if self.expand(state, from, Level { faults, steps }) && !effort.spend(&self.machine.watch)
+                    if self.expand(&mut expander, state, from, Level { faults, steps })
+                        && !effort.spend(&self.machine.budget)
                     {
                         return;
                     }
@@ -111,46 +118,43 @@ impl Search<'_> {
     }
 
     /// Takes the steps that lead from one level to the other. False if no label was worth it.
-    fn expand(&mut self, at: u32, from: Level, to: Level) -> bool {
-        let (mut state, mut codec, mut key, mut parents) = std::mem::take(&mut self.scratch);
-        parents.clear();
-        parents.extend(self.labels_of(at).filter(|&label| {
-            let label = &self.labels[label as usize];
-            label.level == from && self.is_useful(label.kinds)
-        }));
-        parents.reverse();
-        let worthwhile = !parents.is_empty();
-        if worthwhile {
-            let (machine, faults) = (self.machine, to.faults - from.faults);
-            Codec::decode(machine, self.table.key(at), &mut state);
-            if faults == 0 && machine.marks(&state).is_err() {
-                self.record(|trouble| *trouble == Trouble::Error, &parents, 0, to);
-            }
-            let gait = self.quest.gait;
-            gait.edges(machine, &mut state, faults, |state, stride| {
-                let kinds = stride.faults.kinds & self.kinds_that_count;
-                let useful = |&parent: &u32| self.is_useful(self.kinds(parent) | kinds);
-                match &stride.last.fate {
-                    _ if stride.faults.count != faults || !parents.iter().any(useful) => {}
-                    Fate::Goes => {
-                        codec.encode(machine, state, &mut key);
-                        self.reach(&key, &parents, kinds, to);
-                    }
-                    fate => self.record(|trouble| trouble.is_in(fate), &parents, kinds, to),
-                }
-            });
+    fn expand(&mut self, expander: &mut Expander, at: u32, from: Level, to: Level) -> bool {
+        let worthwhile = |label: &Label| label.level == from && self.is_useful(label.kinds);
+        let mut parents: SmallVec<[u32; 8]> =
+            self.labels_of(at).filter(|&label| worthwhile(&self.labels[label as usize])).collect();
+        if parents.is_empty() {
+            return false;
         }
-        self.scratch = (state, codec, key, parents);
-        worthwhile
+        parents.reverse();
+        let (state, faults) = (expander.load(self.table.key(at)), to.faults - from.faults);
+        if faults == 0 && self.machine.ends(state).is_err() {
+            self.record(|failure| *failure == Failure::Error, &parents, 0, to);
+        }
+        expander.successors(faults, |mut successor| {
+            let (block, kinds) = (successor.block, successor.block.faults.kinds & self.kinds_that_count);
+            if block.faults.count != faults
+                || !parents.iter().any(|&it| self.is_useful(self.kinds(it) | kinds))
+            {
+                return;
+            }
+            if !block.last.is_clean() {
+                self.record(|failure| failure.is_in(block.last), &parents, kinds, to);
+            }
+            if block.last.continues() {
+                self.reach(successor.key(), &parents, kinds, to);
+            }
+        });
+        true
     }
 
-    fn reach(&mut self, key: &[u64], parents: &[u32], step: Kinds, level: Level) {
+    fn reach(&mut self, key: &[u64], parents: &[u32], step: FaultKinds, level: Level) {
         let (state, new) = self.table.insert(key);
         if new {
-            let marks = self.quest.survey.and_then(|survey| survey.marks(key)).unwrap_or(Marks::ALL);
-            self.table.update(state, |header| (header.link, header.marks) = (NONE, marks));
+            let reach =
+                self.query.exploration.and_then(|exploration| exploration.reach(key)).unwrap_or(Reach::ALL);
+            self.table.update(state, |header| (header.link, header.reach) = (NONE, reach));
         }
-        let any_set_will_do = self.machine.tuning.has(Sabotage::OneSetPerState);
+        let any_set_will_do = self.machine.variant.is(ONE_SET_FOR_EACH_STATE);
         for &parent in parents {
             let kinds = self.kinds(parent) | step;
             let beaten =
@@ -164,22 +168,18 @@ impl Search<'_> {
             }
             self.labels.push(Label { kinds, state, parent, sibling: header.link, level });
             self.table.update(state, |header| header.link = label);
-            if let Some(property) = header.marks.violation(self.origin.needed(level.faults)) {
-                self.record(
-                    |trouble| matches!(trouble, Trouble::Breaks(wanted) if *wanted == property),
-                    &[label],
-                    0,
-                    level,
-                );
+            if let Some(property) = header.reach.violation(self.origin.needed(level.faults)) {
+                let lost = Failure::from(property);
+                self.record(|failure| *failure == lost, &[label], 0, level);
             }
         }
     }
 
-    fn record(&mut self, met: impl Fn(&Trouble) -> bool, labels: &[u32], step: Kinds, level: Level) {
+    fn record(&mut self, met: impl Fn(&Failure) -> bool, labels: &[u32], step: FaultKinds, level: Level) {
         for &label in labels {
             let kinds = self.kinds(label) | step;
             for (_, sets) in
-                self.quest.troubles.iter().zip(&mut self.found).filter(|(trouble, _)| met(trouble))
+                self.query.failures.iter().zip(&mut self.found).filter(|(failure, _)| met(failure))
             {
                 if !sets.iter().any(|known| is_subset(known.kinds, kinds)) {
                     sets.retain(|known| !is_subset(kinds, known.kinds));
@@ -189,7 +189,7 @@ impl Search<'_> {
         }
     }
 
-    fn kinds(&self, label: u32) -> Kinds {
+    fn kinds(&self, label: u32) -> FaultKinds {
         self.labels.get(label as usize).map_or(0, |label| label.kinds)
     }
 
@@ -202,25 +202,25 @@ impl Search<'_> {
         std::iter::successors(some(first), move |&label| some(next(&self.labels[label as usize])))
     }
 
-    fn is_useful(&self, kinds: Kinds) -> bool {
+    fn is_useful(&self, kinds: FaultKinds) -> bool {
         self.found.iter().any(|sets| !sets.iter().any(|known| is_subset(known.kinds, kinds)))
     }
 
     fn witnesses(&self) -> Vec<Witness> {
-        let witness = |trouble: &Trouble, &Found { kinds, faults, label }: &Found| {
+        let witness = |failure: &Failure, &Found { kinds, faults, label }: &Found| {
             let path = self.chain(label, |label| label.parent).map(|label| self.labels[label as usize].state);
             let mut keys: Vec<_> = path.map(|state| self.table.key(state).to_vec()).collect();
             keys.pop();
             keys.reverse();
             Witness {
-                trouble: trouble.clone(),
-                gait: self.quest.gait,
+                failure: failure.clone(),
+                granularity: self.query.granularity,
                 keys,
                 kinds: kinds | !self.kinds_that_count,
                 faults,
             }
         };
-        let troubles = self.quest.troubles.iter().zip(&self.found);
-        troubles.flat_map(|(trouble, sets)| sets.iter().map(move |set| witness(trouble, set))).collect()
+        let failures = self.query.failures.iter().zip(&self.found);
+        failures.flat_map(|(failure, sets)| sets.iter().map(move |set| witness(failure, set))).collect()
     }
 }

@@ -2,12 +2,14 @@
 
 use std::sync::atomic::Ordering;
 
+use super::branch::Performed;
+use super::facts::{Key, Order};
 use super::{Faults, Machine};
-use crate::book::Entry;
+use crate::env::{Env, Rival};
 use crate::error::ModelError;
-use crate::program::{Env, Halt, Labels, Opaque};
-use crate::spec::Deed;
-use crate::trace::{Access, Pick};
+use crate::program::{Halt, Labels, Opaque};
+use crate::spec::{Deed, Target};
+use crate::trace::{Access, Effect, Pick};
 use crate::value::Value;
 
 /// The most ways in which one execution can go.
@@ -35,10 +37,14 @@ pub struct Log {
     pub faults: Faults,
     /// What it was told by `running`.
     pub guards: Vec<(u32, bool)>,
+    /// What it was told by `precedes`.
+    pub order: Order,
     pub fresh: u32,
     /// The identity, if this execution was the first to ask for it.
     pub new_identity: Option<u32>,
-    pub deeds: Vec<Entry>,
+    pub deeds: Vec<Performed>,
+    /// With the service that reached each.
+    pub bounds: Vec<(usize, String)>,
     /// Those that no step was known to reach.
     pub statements: Vec<u32>,
     pub reads: u64,
@@ -50,9 +56,10 @@ pub struct Notes {
     pub faults: Vec<String>,
     pub picks: Vec<Pick>,
     pub accesses: Vec<Access>,
+    pub effects: Vec<Effect>,
 }
 
-pub struct Oracle<'a> {
+pub struct Chooser<'a> {
     machine: &'a Machine<'a>,
     setting: Setting<'a>,
     /// The first answers. The rest are 0.
@@ -62,7 +69,7 @@ pub struct Oracle<'a> {
     pub notes: Notes,
 }
 
-impl<'a> Oracle<'a> {
+impl<'a> Chooser<'a> {
     pub fn new(
         machine: &'a Machine,
         setting: Setting<'a>,
@@ -71,11 +78,6 @@ impl<'a> Oracle<'a> {
     ) -> Self {
         Self { machine, setting, script, labels, log: Log::default(), notes: Notes::default() }
     }
-
-    fn deed(&mut self, deed: Deed, request: usize) {
-        let service = self.setting.service.expect("only a service performs deeds") as u16;
-        self.log.deeds.push(Entry::Deed { service, deed, request: request as u16 });
-    }
 }
 
 /// Runs `execute` once for each sequence of answers. It stops early at an error in the model, or
@@ -83,22 +85,22 @@ impl<'a> Oracle<'a> {
 pub fn every_way<T>(
     machine: &Machine,
     setting: Setting,
-    mut execute: impl FnMut(&mut Oracle) -> Result<T, Halt>,
+    mut execute: impl FnMut(&mut Chooser) -> Result<T, Halt>,
     mut each: impl FnMut(Log, Result<T, Halt>),
 ) {
     let mut script = Vec::new();
     for count in 0.. {
-        let mut oracle = Oracle::new(machine, setting, &script, None);
-        let mut result = execute(&mut oracle);
-        let log = oracle.log;
+        let mut chooser = Chooser::new(machine, setting, &script, None);
+        let mut result = execute(&mut chooser);
+        let log = chooser.log;
         if count == MAX_BRANCHES {
             let error = ModelError::new(format!("one step can go more than {MAX_BRANCHES} ways"));
             result =
                 Err(error.help("choose among fewer items, or spread the choices over several calls").into());
         }
-        let certain = log.faults.count == 0 && log.guards.is_empty();
+        let certain = log.faults.count == 0 && log.guards.is_empty() && log.order.0.is_empty();
         let open = log.choices.iter().rposition(|&(answer, count)| answer + 1 < count);
-        let cut = open.is_some() && count >= ALWAYS_FINISHED && machine.watch.cut().is_some();
+        let cut = machine.budget.poll().is_some() && open.is_some() && count >= ALWAYS_FINISHED;
         if cut {
             machine.truncated.store(true, Ordering::Relaxed);
         }
@@ -115,7 +117,7 @@ pub fn every_way<T>(
     }
 }
 
-impl Env for Oracle<'_> {
+impl Env for Chooser<'_> {
     fn choose(&mut self, count: usize) -> Result<usize, Halt> {
         if count <= 1 {
             return Ok(0);
@@ -178,18 +180,45 @@ impl Env for Oracle<'_> {
         Ok(answer)
     }
 
-    fn effect(&mut self, request: usize) -> Result<(), Halt> {
-        self.machine.terms.permit_action(self.setting.service.expect("only a service acts"))?;
-        self.deed(Deed::Act, request);
+    fn precedes(&mut self, key: Opaque, rival: Rival) -> Result<bool, Halt> {
+        let key = Key::Opaque(key.0);
+        let rival = match rival {
+            Rival::Opaque(other) => Key::Opaque(other.0),
+            Rival::Plain(bytes) => Key::Plain(bytes.into()),
+        };
+        if self.log.order.knows(&rival, &key) {
+            return Ok(false);
+        }
+        if self.log.order.knows(&key, &rival) {
+            return Ok(true);
+        }
+        // The first answer puts an opaque key after a plain one, and two opaque ones as they were asked about.
+        let precedes = (self.choose(2)? == 0) == matches!(rival, Key::Opaque(_));
+        let (low, high) = if precedes { (key, rival) } else { (rival, key) };
+        self.log.order.add(low, high);
+        Ok(precedes)
+    }
+
+    fn deed(&mut self, deed: Deed, target: Target) -> Result<(), Halt> {
+        let (machine, service) = (self.machine, self.setting.service.expect("only a service performs deeds"));
+        if deed == Deed::Act {
+            machine.monitor.permit_action(service)?;
+        }
+        if self.recording() {
+            let (request, part) = match target.request {
+                Some(request) => (machine.spec.requests[request].label.clone(), target.name),
+                None => (target.name.unwrap_or_default(), None),
+            };
+            self.notes.effects.push(Effect { deed, request, part });
+        } else {
+            let names = target.opaques.iter().map(|opaque| opaque.0).collect();
+            self.log.deeds.push(Performed { entry: machine.monitor.entry(service, deed, &target), names });
+        }
         Ok(())
     }
 
-    fn undo(&mut self, request: usize) {
-        self.deed(Deed::Undo, request);
-    }
-
-    fn escalate(&mut self, request: usize) {
-        self.deed(Deed::Escalate, request);
+    fn bound_reached(&mut self, what: &str) {
+        self.log.bounds.extend(self.setting.service.map(|service| (service, what.to_owned())));
     }
 
     fn reads(&mut self, service: usize) {
@@ -197,7 +226,7 @@ impl Env for Oracle<'_> {
     }
 
     fn reach(&mut self, statement: u32) {
-        let known = self.machine.reached[statement as usize].load(Ordering::Relaxed);
+        let known = self.machine.coverage.has_reached(statement);
         if !known && !self.log.statements.iter().rev().take(64).any(|&recent| recent == statement) {
             self.log.statements.push(statement);
         }

@@ -18,7 +18,7 @@ pub struct Batch {
     pub states: Vec<Id>,
 }
 
-pub struct Agenda {
+pub struct Frontier {
     /// For each number of faults, the waiting states by their distance from the root.
     layers: Vec<BTreeMap<u32, Vec<Id>>>,
     /// The layers below this one are finished.
@@ -29,7 +29,7 @@ pub struct Agenda {
     guest: usize,
 }
 
-impl Agenda {
+impl Frontier {
     pub fn new(budget: u32) -> Self {
         Self { layers: vec![BTreeMap::new(); budget as usize + 1], lowest: 0, spent: (0, 0), guest: 0 }
     }

@@ -1,7 +1,7 @@
-//! Spreads marks backwards along fault-free edges, until each state has the good ends that it can reach.
+//! Backward reachability along fault-free edges, until each state has the good ends that it can reach.
 
 use super::store::{Id, Store};
-use crate::machine::Marks;
+use crate::machine::Reach;
 
 /// A fault-free edge from a state that is not a good end itself.
 #[derive(Clone, Copy)]
@@ -12,7 +12,7 @@ pub struct Link {
 
 /// Edges come roughly in the order of the search, so one sweep from the last to the first decides
 /// nearly all states. The rest are indexed, which bounds the cost.
-pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, needed: Marks) {
+pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, needed: Reach) {
     let mut open = Vec::new();
     for link in batches.into_iter().rev().flatten() {
         if !pull(store, link, needed) {
@@ -29,11 +29,11 @@ pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, needed: Marks) {
     open.sort_unstable_by_key(|link| link.to);
     let mut changed: Vec<_> = open.chunk_by(|a, b| a.to == b.to).map(|links| links[0].to).collect();
     while let Some(to) = changed.pop() {
-        let marks = store.header(to).marks;
+        let reach = store.header(to).reach;
         for link in open[open.partition_point(|link| link.to < to)..].iter().take_while(|link| link.to == to)
         {
-            if !store.header(link.from).marks.covers(marks) {
-                store.mark(link.from, marks);
+            if !store.header(link.from).reach.covers(reach) {
+                store.extend_reach(link.from, reach);
                 changed.push(link.from);
             }
         }
@@ -42,11 +42,11 @@ pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, needed: Marks) {
 
 /// Whether the edge's source has all that it needs afterwards.
 #[inline]
-fn pull(store: &mut Store, link: Link, needed: Marks) -> bool {
-    let own = store.header(link.from).marks;
+fn pull(store: &mut Store, link: Link, needed: Reach) -> bool {
+    let own = store.header(link.from).reach;
     own.covers(needed) || {
-        let marks = own | store.header(link.to).marks;
-        store.mark(link.from, marks);
-        marks.covers(needed)
+        let reach = own | store.header(link.to).reach;
+        store.extend_reach(link.from, reach);
+        reach.covers(needed)
     }
 }

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::FixedState;
 
-use crate::machine::Marks;
+use crate::machine::Reach;
 
 /// A table with no more slots is not worth warming.
 const CACHED_SLOTS: usize = 512;
@@ -15,7 +15,7 @@ pub struct Header {
     /// How the search reached the state.
     pub link: u32,
     pub faults: u8,
-    pub marks: Marks,
+    pub reach: Reach,
     /// Twenty bits, which is more than a front end's limit on the size of a value can fill.
     pub len: u32,
 }
@@ -25,7 +25,7 @@ impl Header {
     pub fn pack(self) -> u64 {
         u64::from(self.link) << 32
             | u64::from(self.faults) << 24
-            | u64::from(self.marks.0) << 20
+            | u64::from(self.reach.0) << 20
             | u64::from(self.len)
     }
 
@@ -34,7 +34,7 @@ impl Header {
         Self {
             link: (word >> 32) as u32,
             faults: (word >> 24) as u8,
-            marks: Marks((word >> 20) as u8 & 0xf),
+            reach: Reach((word >> 20) as u8 & 0xf),
             len: word as u32 & 0xf_ffff,
         }
     }

@@ -11,15 +11,15 @@ use hashbrown::Equivalent;
 
 const FIRST_SLOTS: usize = 256;
 
-struct Entry<K, V> {
+struct Record<K, V> {
     hash: u32,
     key: K,
     value: V,
 }
 
 pub struct Memo<K, V> {
-    entries: boxcar::Vec<Entry<K, V>>,
-    /// Open-addressed indexes of entry numbers plus one, each twice the size of the one before.
+    records: boxcar::Vec<Record<K, V>>,
+    /// Open-addressed indexes of record numbers plus one, each twice the size of the one before.
     /// Outgrown ones stay, because a reader may still be in them.
     indexes: [OnceLock<Box<[AtomicU32]>>; 26],
     current: AtomicUsize,
@@ -29,7 +29,7 @@ pub struct Memo<K, V> {
 impl<K, V> Default for Memo<K, V> {
     fn default() -> Self {
         Self {
-            entries: boxcar::Vec::new(),
+            records: boxcar::Vec::new(),
             indexes: std::array::from_fn(|_| OnceLock::new()),
             current: AtomicUsize::new(0),
             writer: Mutex::new(()),
@@ -40,21 +40,21 @@ impl<K, V> Default for Memo<K, V> {
 impl<K, V> Memo<K, V> {
     #[inline]
     pub fn key(&self, number: u32) -> &K {
-        &self.entries[number as usize].key
+        &self.records[number as usize].key
     }
 
     #[inline]
     pub fn get(&self, number: u32) -> (&K, &V) {
-        let entry = &self.entries[number as usize];
-        (&entry.key, &entry.value)
+        let record = &self.records[number as usize];
+        (&record.key, &record.value)
     }
 
     pub fn len(&self) -> usize {
-        self.entries.count()
+        self.records.count()
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &K> {
-        self.entries.iter().map(|(_, entry)| &entry.key)
+        self.records.iter().map(|(_, record)| &record.key)
     }
 
     /// The number and the value of `key`. `make` runs unlocked, so two threads may both run it.
@@ -69,8 +69,8 @@ impl<K, V> Memo<K, V> {
 
     /// Keeps a value that no lookup will find.
     pub fn keep(&self, key: K, value: V) -> (u32, &V) {
-        let number = self.entries.push(Entry { hash: 0, key, value });
-        (number as u32, &self.entries[number].value)
+        let number = self.records.push(Record { hash: 0, key, value });
+        (number as u32, &self.records[number].value)
     }
 
     #[inline]
@@ -79,9 +79,9 @@ impl<K, V> Memo<K, V> {
         let mut at = hash as usize;
         loop {
             let number = index[at & (index.len() - 1)].load(Ordering::Acquire).checked_sub(1)?;
-            let entry = &self.entries[number as usize];
-            if entry.hash == hash && key.equivalent(&entry.key) {
-                return Some((number, &entry.value));
+            let record = &self.records[number as usize];
+            if record.hash == hash && key.equivalent(&record.key) {
+                return Some((number, &record.value));
             }
             at = at.wrapping_add(1);
         }
@@ -99,7 +99,7 @@ impl<K, V> Memo<K, V> {
         if let Some(found) = self.find(hash, key) {
             return found;
         }
-        let number = self.entries.push(Entry { hash, key: owned, value });
+        let number = self.records.push(Record { hash, key: owned, value });
         let level = self.current.load(Ordering::Relaxed);
         let index = self.indexes[level].get_or_init(|| self.index(level));
         if number < index.len() / 2 {
@@ -108,13 +108,13 @@ impl<K, V> Memo<K, V> {
             self.indexes[level + 1].get_or_init(|| self.index(level + 1));
             self.current.store(level + 1, Ordering::Release);
         }
-        (number as u32, &self.entries[number].value)
+        (number as u32, &self.records[number].value)
     }
 
     fn index(&self, level: usize) -> Box<[AtomicU32]> {
         let index: Box<[_]> = (0..FIRST_SLOTS << level).map(|_| AtomicU32::new(0)).collect();
         if level > 0 {
-            self.entries.iter().for_each(|(number, entry)| place(&index, entry.hash, number));
+            self.records.iter().for_each(|(number, record)| place(&index, record.hash, number));
         }
         index
     }

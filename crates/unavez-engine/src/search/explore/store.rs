@@ -1,7 +1,7 @@
-//! The surveyed states, in shards that threads fill side by side.
+//! The explored states, in shards that threads fill side by side.
 
-use crate::machine::Marks;
-use crate::search::table::{Header, Table, hash};
+use crate::machine::Reach;
+use crate::space::table::{Header, Table, hash};
 
 const SHARD_BITS: u32 = 5;
 pub const SHARDS: usize = 1 << SHARD_BITS;
@@ -68,9 +68,9 @@ impl Store {
     }
 
     #[inline]
-    pub fn mark(&mut self, id: Id, marks: Marks) {
+    pub fn extend_reach(&mut self, id: Id, reach: Reach) {
         let (shard, at) = id.split();
-        self.shards[shard].update(at, |header| header.marks = header.marks | marks);
+        self.shards[shard].update(at, |header| header.reach = header.reach | reach);
     }
 
     /// The keys on the way to a state, without the root's.

@@ -1,27 +1,42 @@
 //! A state that moves one step at a time, and remembers who is who.
 
-use crate::machine::{Codec, Edge, Faults, Kind, Machine, Move, State, Visit};
+use crate::error::ModelError;
+use crate::machine::{Edge, Faults, Machine, Move, Next, Reach, State, Transition, Visitor};
+use crate::monitor::Breach;
+use crate::report::Property;
+use crate::space::{Codec, liveness};
+
+/// What the fault-free continuations of a run can reach.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Outlook {
+    /// Finishing is still possible.
+    Open,
+    /// It is past the point of no return: `stuck`, `unmet-goal` or `never-done`.
+    Lost(Property),
+    /// The search ended before it knew.
+    Unknown,
+}
 
 /// Steps that are listed together.
 #[derive(Clone, Copy)]
 pub enum Group {
     Actor(usize),
     Starts,
-    Surroundings,
+    Environment,
 }
 
 impl Group {
-    pub fn of(kind: Kind) -> Self {
-        match (kind.actor(), kind) {
+    pub fn of(transition: Transition) -> Self {
+        match (transition.actor(), transition) {
             (Some(at), _) => Self::Actor(at),
-            (None, Kind::Start(_)) => Self::Starts,
-            (None, _) => Self::Surroundings,
+            (None, Transition::Start(_)) => Self::Starts,
+            (None, _) => Self::Environment,
         }
     }
 }
 
 #[derive(Clone)]
-pub struct Walk<'m> {
+pub struct Cursor<'m> {
     pub machine: &'m Machine<'m>,
     pub state: State,
     /// For each actor, how many attempts and late calls came to be before it.
@@ -30,9 +45,25 @@ pub struct Walk<'m> {
     pub faults: Faults,
 }
 
-impl<'m> Walk<'m> {
-    pub fn new(machine: &'m Machine<'m>) -> Self {
-        Self { machine, state: machine.initial(), births: Vec::new(), born: 0, faults: Faults::NONE }
+impl<'m> Cursor<'m> {
+    /// Stands before the first step. Returns what that state violates too.
+    pub fn new(machine: &'m Machine<'m>) -> Result<(Self, &'m [Breach], Next<'m>), ModelError> {
+        let mut state = machine.initial();
+        let (breaches, next) = machine.judge_initial(&mut state)?;
+        Ok((Self { machine, state, births: Vec::new(), born: 0, faults: Faults::NONE }, breaches, next))
+    }
+
+    pub fn key(&self) -> Vec<u64> {
+        Codec::default().key(self.machine, &self.state)
+    }
+
+    /// Searches the fault-free continuations, through at most `effort` states.
+    pub fn outlook(&self, effort: usize) -> Outlook {
+        let needed = Reach::needed(self.faults.count);
+        match liveness::reach(self.machine, &self.key(), needed, effort, |_| None) {
+            Some(reach) => reach.violation(needed).map_or(Outlook::Open, Outlook::Lost),
+            None => Outlook::Unknown,
+        }
     }
 
     pub fn faults_left(&self) -> u32 {
@@ -47,21 +78,21 @@ impl<'m> Walk<'m> {
     }
 
     /// Visits each step within the budget, the oldest actor's first.
-    pub fn steps(&self, visit: Visit<'_, 'm>) {
+    pub fn steps(&self, visit: Visitor<'_, 'm>) {
         self.machine.steps_in(self.by_age(), &mut self.state.clone(), self.faults_left(), visit);
     }
 
     /// Visits one group's steps that have at most `allowance` faults and are within the budget.
-    pub fn steps_of(&self, group: Group, allowance: u32, visit: Visit<'_, 'm>) {
+    pub fn steps_of(&self, group: Group, allowance: u32, visit: Visitor<'_, 'm>) {
         let (state, allowance) = (&mut self.state.clone(), allowance.min(self.faults_left()));
         match group {
             Group::Actor(at) => self.machine.actor_steps(state, at, allowance, visit),
             Group::Starts => self.machine.starts(state, allowance, visit),
-            Group::Surroundings => self.machine.surroundings(state, allowance, visit),
+            Group::Environment => self.machine.environment(state, allowance, visit),
         }
     }
 
-    /// Takes a step. `observe` sees the walk before it and the state after it.
+    /// Takes a step. `observe` sees the cursor before it and the state after it.
     pub fn step<T>(&mut self, chosen: Move, observe: impl FnOnce(&Self, &State, &Edge<'m>) -> T) -> T {
         let (mut observe, mut taken) = (Some(observe), None);
         let mut visit = |state: &mut State, edge: &Edge<'m>| {
@@ -69,9 +100,9 @@ impl<'m> Walk<'m> {
                 taken = Some((observe(self, state, edge), state.clone(), edge.faults));
             }
         };
-        self.steps_of(Group::of(chosen.kind), u32::MAX, &mut visit);
+        self.steps_of(Group::of(chosen.transition), u32::MAX, &mut visit);
         let (seen, state, faults) = taken.expect("the step is enabled");
-        if state.actors.len() > self.births.len() {
+        if state.actors().len() > self.births.len() {
             self.births.push(self.born);
             self.born += 1;
         }
@@ -80,7 +111,7 @@ impl<'m> Walk<'m> {
     }
 
     /// Puts the actors in stored order, so that steps lead to the very keys that a search found.
-    pub fn tidy(&mut self) {
+    pub fn normalise(&mut self) {
         let order = Codec::default().normalise(self.machine, &mut self.state);
         self.births = order.into_iter().map(|at| self.births[at]).collect();
     }

@@ -1,0 +1,64 @@
+//! What running code asks of the engine, and tells it.
+
+use crate::program::{Halt, Opaque};
+use crate::spec::{Deed, Target};
+use crate::trace::{Access, Pick};
+use crate::value::Value;
+
+/// What an opaque key is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rival<'a> {
+    /// Another opaque key.
+    Opaque(Opaque),
+    /// A plain key, as bytes that sort as the plain keys do.
+    Plain(&'a [u8]),
+}
+
+/// All that running code may ask of the world, or tell it.
+///
+/// The front end decides who may call what. An `Err` must end the execution; the front end adds
+/// the place to an error that has none.
+pub trait Env {
+    /// A number below `count`, which is at least 1. Every one is tried.
+    fn choose(&mut self, count: usize) -> Result<usize, Halt>;
+
+    /// False, and also true at the cost of one fault of this kind.
+    fn fault(&mut self, kind: &str) -> Result<bool, Halt>;
+
+    /// A value that equals no other.
+    fn unique(&mut self) -> Opaque;
+
+    /// The identity of this attempt or, in a method, of its caller.
+    fn attempt(&mut self) -> Opaque;
+
+    /// Whether this is the identity of an attempt that has neither ended nor crashed.
+    fn running(&mut self, attempt: Opaque) -> Result<bool, Halt>;
+
+    /// Whether an opaque key sorts before another key. Both answers are tried, unless earlier ones
+    /// in the run decide it: a key keeps its place for good.
+    fn precedes(&mut self, key: Opaque, rival: Rival) -> Result<bool, Halt>;
+
+    /// This service performed or reversed an action, or handed its operation to a person.
+    fn deed(&mut self, deed: Deed, target: Target) -> Result<(), Halt>;
+
+    /// This service left behaviour out to stay finite. A report that says "holds" repeats the text.
+    fn bound_reached(&mut self, what: &str);
+
+    /// A predicate looks at this service.
+    fn reads(&mut self, service: usize);
+
+    /// Execution reached this entry of [`Spec::statements`].
+    fn reach(&mut self, statement: u32);
+
+    /// Whether the step is run for a trace. Only then do the notes below matter.
+    fn recording(&self) -> bool;
+
+    /// What a note calls an opaque value.
+    fn label(&self, opaque: Opaque) -> Value;
+
+    /// Notes what the last [`Env::choose`] picked.
+    fn note_pick(&mut self, pick: Pick);
+
+    /// Notes a read or a write of the service's state.
+    fn note_access(&mut self, access: Access);
+}

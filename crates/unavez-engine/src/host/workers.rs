@@ -1,0 +1,56 @@
+//! Shares work among the host's threads, which start when there is first enough of it.
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+use super::{Host, Limits, Threads};
+
+pub struct Workers {
+    host: Arc<dyn Host>,
+    wanted: usize,
+    threads: OnceLock<Option<Box<dyn Threads>>>,
+}
+
+impl Workers {
+    pub fn new(limits: &Limits) -> Self {
+        Self { host: limits.host.clone(), wanted: limits.threads, threads: OnceLock::new() }
+    }
+
+    /// How many threads [`for_each`](Self::for_each) would use.
+    pub fn count(&self, worthwhile: bool) -> usize {
+        self.threads(worthwhile).map_or(1, Threads::count)
+    }
+
+    /// Does the work for each item, in any order: on all threads if that is `worthwhile`, or else on this one.
+    pub fn for_each<T>(
+        &self,
+        worthwhile: bool,
+        items: impl Iterator<Item = T> + Send,
+        work: impl Fn(T) + Sync,
+    ) {
+        let Some(threads) = self.threads(worthwhile) else { return items.for_each(work) };
+        let items = Mutex::new(items);
+        let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
+        threads.broadcast(&|| std::iter::from_fn(next).for_each(&work));
+    }
+
+    /// The same, with the results in the order of the items.
+    pub fn map<T: Send, R: Send>(
+        &self,
+        worthwhile: bool,
+        items: Vec<T>,
+        work: impl Fn(T) -> R + Sync,
+    ) -> Vec<R> {
+        let mut results: Vec<_> = items.iter().map(|_| None).collect();
+        let worthwhile = worthwhile && items.len() > 1;
+        self.for_each(worthwhile, items.into_iter().zip(&mut results), |(item, result)| {
+            *result = Some(work(item))
+        });
+        results.into_iter().flatten().collect()
+    }
+
+    fn threads(&self, worthwhile: bool) -> Option<&dyn Threads> {
+        (worthwhile && self.wanted != 1)
+            .then(|| self.threads.get_or_init(|| self.host.threads(self.wanted)))?
+            .as_deref()
+    }
+}
