@@ -1,4 +1,4 @@
-//! The limits on a model. `docs/language.md` states them.
+//! The limits on a model. `docs/python.md` states them.
 
 /// Bytes in one file.
 pub const FILE_BYTES: usize = 2_000_000;
@@ -26,3 +26,5 @@ pub const PACKED_BYTES: usize = 16_000_000;
 pub const OPAQUES: usize = 10_000;
 /// Opaque values whose every order one step tries.
 pub const ORDERED_OPAQUES: usize = 8;
+/// Items that `choose` tries.
+pub const CHOICES: usize = 100_000;

@@ -36,6 +36,8 @@ pub struct Expectation {
     pub property: Property,
     /// The kinds of fault that it takes, sorted.
     pub faults: Vec<String>,
+    /// The name of the service that it is about, if the line says.
+    pub of: Option<String>,
     /// The bytes of the `expect(...)` call in the text of the model's first source.
     pub span: Range<usize>,
 }

@@ -1,6 +1,6 @@
 //! What the top level of a model has defined and declared. It is constant during a run.
 
-use unavez_engine::{Assumption, Deed, Predicate, Request, Role};
+use unavez_engine::{Assumption, Deed, Predicate, Request, Role, RoleKind};
 
 use crate::compiler::Place;
 use crate::value::{Exc, Name, Value};
@@ -14,13 +14,16 @@ pub struct World {
     pub requests: Vec<Delivery>,
     pub roles: Vec<Declared<Role>>,
     pub predicates: Vec<Declared<Predicate>>,
-    pub does: Vec<Vec<usize>>,
-    pub may_repeat: Vec<usize>,
-    pub deeds: Vec<Placed<(usize, Deed, usize)>>,
+    /// The handler that gets the requests which no other lists.
+    pub default_handler: Option<usize>,
+    pub declares_payload: bool,
+    pub processes: Option<usize>,
+    /// What services did at the top level, and for what.
+    pub deeds: Vec<Placed<(usize, Deed, Value)>>,
     pub assumptions: Vec<Placed<Assumption>>,
     pub max_faults: Option<Budget>,
     /// The arguments of each `expect`, if they were asked for.
-    pub expected: Vec<Placed<Vec<String>>>,
+    pub expected: Vec<Placed<Expected>>,
     /// For each of the unit's statements, its index in the spec. The top level strikes out what it runs.
     pub statements: Vec<Option<u32>>,
     /// The functions that [`Helper`] names.
@@ -45,6 +48,17 @@ impl Helper {
 pub struct Placed<T> {
     pub item: T,
     pub place: Option<Place>,
+}
+
+/// The arguments of an `expect`.
+#[derive(Clone, Debug)]
+pub struct Expected {
+    /// The property, then the kinds of fault.
+    pub words: Vec<String>,
+    /// Its `of`, if that is a service.
+    pub service: Option<usize>,
+    /// Its `of`, if that is the name of one.
+    pub name: Option<String>,
 }
 
 /// A decorated function.
@@ -72,6 +86,9 @@ pub struct Class {
     /// Otherwise it is an exception class.
     pub is_service: bool,
     pub ordered: bool,
+    pub local: bool,
+    /// Whether it or an ancestor is defined in the prelude or a contract.
+    pub has_library_code: bool,
     /// Methods and constants, with the inherited ones.
     pub members: Vec<Member>,
 }
@@ -101,6 +118,8 @@ pub struct Instance {
     pub class: u32,
     /// Its attributes as the top level left them.
     pub attributes: Value,
+    /// Whether it is a table that watches for lost updates.
+    pub watches_updates: bool,
     pub place: Option<Place>,
 }
 
@@ -108,6 +127,8 @@ pub struct Instance {
 #[derive(Clone, Debug)]
 pub struct Delivery {
     pub spec: Request,
+    /// The role whose `receives` lists it.
+    pub handler: Option<usize>,
     /// Its attributes: `id`, `payload`, `may_reject`, `after`, then the envelope.
     pub fields: Vec<(String, Value)>,
     pub place: Option<Place>,
@@ -118,7 +139,20 @@ impl Delivery {
     pub const FIELDS: [&str; 4] = ["id", "payload", "may_reject", "after"];
 
     pub fn new(spec: Request, values: [Value; 4], place: Option<Place>) -> Self {
-        Self { spec, fields: Self::FIELDS.map(str::to_owned).into_iter().zip(values).collect(), place }
+        Self {
+            spec,
+            handler: None,
+            fields: Self::FIELDS.map(str::to_owned).into_iter().zip(values).collect(),
+            place,
+        }
+    }
+
+    pub fn id(&self) -> Value {
+        self.fields[0].1
+    }
+
+    pub fn payload(&self) -> Value {
+        self.fields[1].1
     }
 
     pub fn field(&self, name: &str) -> Option<Value> {
@@ -143,6 +177,10 @@ impl World {
 
     pub fn class_of(&self, service: u32) -> &Class {
         self.class(self.services[service as usize].class)
+    }
+
+    pub fn has_handler(&self) -> bool {
+        self.roles.iter().any(|role| role.spec.kind == RoleKind::Handler)
     }
 
     /// A class, then its base, and so on.

@@ -114,7 +114,7 @@ fn too_much_work_is_refused() {
         "rows = [[0] * 999_999 for _ in range(999)]",
         "rows = ['a' * 999_999 for _ in range(999)]",
         "sum(range(10 ** 15))",
-        "a = b = ()\nfor _ in range(60): a, b = (a, a), (b, b)\na == b",
+        "a = b = ()\nfor _ in range(60): a, b = (a, a), (b, b)\nsame = a == b",
         "t = ()\nfor _ in range(60): t = (t, t)\n{t}",
         "def f(n): return n and f(n - 1) + f(n - 1)\nf(60)",
     ] {
@@ -126,10 +126,10 @@ fn too_much_work_is_refused() {
 #[test]
 fn deep_and_cyclic_values_are_refused() {
     let deep = "a = b = ()\nfor _ in range(100_000): a, b = (a,), (b,)\n";
-    for what in ["a == b", "a < b", "repr(a)", "{a}", "db.put(1, a)", "db.get(1)\nlen(a)"] {
+    for what in ["x = a == b", "x = a < b", "repr(a)", "{a}", "db.put(1, a)", "db.get(1)\nlen(a)"] {
         assert_refused(&in_task(&format!("{deep}{what}")), "nested more than");
     }
-    assert_refused(&in_task("a, b = [], []\na.append(a)\nb.append(b)\na == b"), "contains itself");
+    assert_refused(&in_task("a, b = [], []\na.append(a)\nb.append(b)\nsame = a == b"), "contains itself");
     assert_refused(&in_task("g = ()\nfor _ in range(5000): g = (x for x in g)\nlist(g)"), "calls are nested");
     let cyclic = "a = [[]]\na[0].append(a)\ndb.put(1, a)\nb = db.get(1)\nassert b[0][0] is b and b is not a";
     assert_eq!(check(&in_task(cyclic)).unwrap().findings, []);

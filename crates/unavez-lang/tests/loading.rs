@@ -41,7 +41,13 @@ expect('stuck', 'crash')
     let expected = check(text).unwrap();
     assert!(findings(&expected).contains("duplicate-action crash"));
     let windows = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-    for variant in [&windows, &text.replace("    ", "\t"), text.trim_end(), windows.trim_end()] {
+    for variant in [
+        &windows,
+        &text.replace("    ", "\t"),
+        &text.replace('\n', "\r"),
+        text.trim_end(),
+        windows.trim_end(),
+    ] {
         assert_eq!(check(variant).unwrap().findings, expected.findings);
         let model = load(variant).unwrap();
         let span = model.expectations().unwrap()[0].span.clone();

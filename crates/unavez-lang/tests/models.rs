@@ -5,19 +5,30 @@ mod common;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use unavez_lang::{Model, Options};
+use unavez_engine::Property;
+use unavez_lang::{Expectation, Model, Options};
 
 fn disagreement(path: &Path, prepare: fn(Model) -> Model) -> Result<(), String> {
     let model =
         prepare(Model::load(path, &Options::default()).map_err(|failure| format!("{:?}", failure.error))?);
     let expectations = model.expectations().map_err(|failure| format!("{:?}", failure.error))?;
-    let expected: BTreeSet<String> = expectations
-        .into_iter()
-        .map(|it| [vec![it.property.to_string()], it.faults].concat().join(" "))
-        .collect();
     let report =
         unavez_engine::check(&model, &common::limits()).map_err(|failure| format!("{:?}", failure.error))?;
-    let found = common::findings(&report);
+    let line = |property: &Property, faults: &[String], of: Option<&String>| {
+        format!("{property} {faults:?}{}", of.map(|of| format!(" of {of}")).unwrap_or_default())
+    };
+    // A line without `of` stands for one finding, whatever its subject.
+    let subject = |expected: &Expectation| {
+        let alike = report
+            .findings
+            .iter()
+            .find(|it| it.property == expected.property && it.faults == expected.faults);
+        expected.of.clone().or_else(|| alike?.of.clone())
+    };
+    let expected: BTreeSet<String> =
+        expectations.iter().map(|it| line(&it.property, &it.faults, subject(it).as_ref())).collect();
+    let found: BTreeSet<String> =
+        report.findings.iter().map(|it| line(&it.property, &it.faults, it.of.as_ref())).collect();
     if found == expected && report.complete() {
         return Ok(());
     }
@@ -48,7 +59,7 @@ fn contracts() {
 }
 
 #[test]
-fn clearing_dead_variables_changes_no_finding() {
+fn clearing_dead_variables_and_unseen_orders_changes_no_finding() {
     let small =
         common::models_in("models").into_iter().filter(|path| !path.parent().unwrap().ends_with("recipes"));
     assert_as_expected(small.chain(common::models_in("tests/semantics")), Model::keeping_dead_variables);

@@ -35,7 +35,7 @@ impl Env for Script {
         Ok(true)
     }
     fn precedes(&mut self, _: Opaque, _: Rival) -> Result<bool, Halt> {
-        Ok(false)
+        Ok(self.choose(2)? == 0)
     }
     fn deed(&mut self, _: Deed, _: Target) -> Result<(), Halt> {
         Ok(())
@@ -94,7 +94,7 @@ fn states_that_behave_alike_are_one() {
         "for x in choose([[0, 1, 2], [1, 2]]):\n    if x: db.get(0)",
         "for k, v in choose([{0: 0, 1: 1, 2: 2}, {1: 1, 2: 2}]).items():\n    if k: db.get(0)",
         "x = choose([1, 2])\ndb.get(0)\nx = 3\nreturn x",
-        "x = choose([{1: 1, 2: 2}, {2: 2, 1: 1}])\ndb.get(0)\nreturn x",
+        "x = choose([{1, 2}, {2, 1}])\ndb.get(0)\nreturn x",
         "s = 'ab'\nx = choose([(s, s), (s, 'a' + 'b')])\ndb.get(0)\nreturn x",
         "a, b = unique(), unique()\nx = choose([{a: 1, b: 2}, {b: 1, a: 2}])\ndb.get(0)\nreturn x",
         "a, b = unique(), unique()\nx = choose([(a, {f'{a}', f'{b}'}), (b, {f'{a}', f'{b}'})])\ndb.get(0)\nreturn x",
@@ -107,6 +107,8 @@ fn states_that_behave_alike_are_one() {
 #[test]
 fn states_that_differ_stay_apart() {
     for body in [
+        "x = choose([{1: 1, 2: 2}, {2: 2, 1: 1}])\ndb.get(0)\nreturn x",
+        "x = choose([1, 1.0])\ndb.get(0)\nreturn x",
         "x = choose([1, True])\ndb.get(0)\nreturn x",
         "for x in choose([[0, 1], [0, 2]]): db.get(0)",
         "a = [0]\nfor x in choose([a, [0]]):\n    db.get(0)\n    a.append(1)",
@@ -129,47 +131,106 @@ fn bytes_do_not_depend_on_the_numbers_of_opaque_values() {
     assert_eq!((rising.local.opaques.len(), state.opaques.len()), (3, 3));
 }
 
+/// Whether a service has one state after it has put two keys into `self.rows` in either order.
+fn forgets_order(reader: &str) -> bool {
+    let method = format!(
+        "def add(self):\n    for key in choose(['xy', 'yx']):\n        self.rows[key] = self.n = {{}}.get(0, 1)\n\
+         def read(self):\n    {reader}"
+    );
+    let state = |pick| first(&method, "it.add()", &mut script(pick)).served.unwrap().state.bytes;
+    state(0) == state(1)
+}
+
 #[test]
-fn orders_are_tried_only_where_they_can_matter() {
-    let choices = |expression: &str| {
+fn a_service_forgets_the_order_that_no_code_can_see() {
+    for blind in [
+        "return self.rows['x'], self.rows.get('y'), 'x' in self.rows, len(self.rows), self.rows == {}",
+        "return set(self.rows), sorted(self.rows.items()), sum(self.rows.values()), choose(self.rows)",
+        "return all(v > 0 and k.startswith('x') for k, v in self.rows.items())",
+        "found = [k for k, v in self.rows.items() if v]\n    return choose(found) if found else None",
+        "rows = self.rows\n    del rows['x']\n    rows['y'] += 1",
+        "return choose(list(self.rows.values()))",
+    ] {
+        assert!(forgets_order(blind), "{blind}");
+    }
+    for seeing in [
+        "return self.rows",
+        "for key in self.rows: return key",
+        "return sorted(self.rows, key=len)",
+        "found = [k for k in self.rows]\n    return found[0]",
+        "return any(self.items.append(k) for k in self.rows)",
+        "keys = (k for k in self.rows)\n    return 'x' in keys, set(keys)",
+        "len = list\n    return len(self.rows)",
+        "self.items[0] = self.rows",
+    ] {
+        assert!(!forgets_order(seeing), "{seeing}");
+    }
+}
+
+#[test]
+fn opaque_keys_are_placed_only_where_order_can_matter() {
+    let questions = |expression: &str| {
         let env = &mut script(0);
-        first("", &format!("d = {{unique(): 1, unique(): 2}}\n{expression}\ndb.get(0)"), env);
+        first("", &format!("s = {{unique(), unique()}}\n{expression}\ndb.get(0)"), env);
         env.choices
     };
     for blind in [
-        "len(d)",
-        "1 in d.values()",
-        "d == dict(d)",
-        "set(d.values())",
-        "{v for v in d.values()}",
-        "sum(v for v in d.values())",
-        "sorted(d.values())",
+        "len(s)",
+        "x = s == set(s)",
+        "{v for v in s}",
+        "sum(1 for v in s)",
+        "any(len([v]) for v in s)",
+        "len([v for v in s])",
+        "list({unique(): 1, unique(): 2})",
     ] {
-        assert_eq!(choices(blind), 0, "{blind}");
+        assert_eq!(questions(blind), 0, "{blind}");
     }
-    for ordered in [
-        "list(d)",
-        "a, b = d",
-        "d.popitem()",
-        "str([d])",
-        "[*d.values(), *d]",
-        "{abs(v) for v in d.values()}",
-        "choose(d)",
+    for ordered in
+        ["list(s)", "a, b = s", "s.pop()", "str([s])", "{[].append(v) for v in s}", "list({unique(), 1})"]
+    {
+        assert_eq!(questions(ordered), 1, "{ordered}");
+    }
+}
+
+#[test]
+fn a_table_watches_for_lost_updates_only_if_a_put_can_follow_a_read() {
+    let watches = |body: &str| {
+        let text = format!(
+            "db = Table()\nother = Table()\n@handler(does=[db])\ndef serve(req):\n    {}\n    return DONE",
+            body.replace('\n', "\n    ")
+        );
+        let services = common::load(&text).unwrap().spec().services.clone();
+        services[0].initial != services[1].initial
+    };
+    for body in [
+        "db.put(1, 1, does=req)",
+        "db.get(1)\ndb.put(1, 1)",
+        "db.swap(1, db.get(1), 1, does=req)",
+        "other.get(1)\n{}.get(1)\ndb.put(1, 1, does=req)",
+        "db.put(1, 1, does=req)\ndb.get(1)",
     ] {
-        assert_eq!(choices(ordered), 1, "{ordered}");
+        assert!(!watches(body), "{body}");
+    }
+    for body in [
+        "db.get(1)\ndb.put(1, 1, does=req)",
+        "db.put(1, db.scan(), req)",
+        "for _ in 'ab':\n    db.put(1, 1, does=req)\n    db.get(1)",
+        "it = db\nit.get(1)\nwrite = it.put\nwrite(1, 1, req)",
+    ] {
+        assert!(watches(body), "{body}");
     }
 }
 
 #[test]
 fn only_calls_that_can_have_no_consequence_are_inert() {
-    for call in ["db.get('a')", "db.get(key=(1, req))", "db.scan()", "pay.find(req)"] {
+    for call in ["db.get('a')", "db.get(key=(1, req))", "db.scan()", "pay.find(req)", "pay.find(('a', 1))"] {
         assert!(first("", call, &mut script(0)).inert, "{call}");
     }
     for call in [
         "db.get([])",
         "db.get()",
         "db.get(1, 2)",
-        "pay.find('a')",
+        "pay.find([])",
         "db.put(1, 1)",
         "db.delete(1)",
         "db.get_from_replica(1)",

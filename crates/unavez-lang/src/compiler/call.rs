@@ -8,25 +8,29 @@ use super::Compiler;
 use super::code::Op;
 use crate::value::{Kind, Res};
 
-/// The built-ins that take every item of their only argument and ignore the order.
-const ORDER_BLIND: [&str; 7] = ["set", "frozenset", "sum", "sorted", "min", "max", "choose"];
-
 impl<'a> Compiler<'a> {
     pub(super) fn call(&mut self, call: &'a ast::ExprCall) -> Res<()> {
         let (callee, ast::Arguments { args, keywords, .. }) = (&*call.func, &call.arguments);
         self.expr(callee)?;
-        if let [Expr::Generator(generator)] = &args[..]
-            && keywords.is_empty()
-            && ORDER_BLIND.iter().any(|name| self.is_built_in(callee, name))
-        {
-            self.generator(generator, false)?;
-            self.emit(Op::Call(1), call);
-            return Ok(());
+        if self.is_built_in(callee, "fault") {
+            match args.first().or(keywords.first().map(|keyword| &keyword.value)) {
+                Some(Expr::StringLiteral(kind)) => self.current().code.faults.push(kind.value.to_string()),
+                _ => self.current().code.computes_faults = true,
+            }
         }
-        if let [Expr::StringLiteral(kind)] = &args[..]
-            && self.is_built_in(callee, "fault")
+        if let [condition] = &args[..]
+            && self.is_built_in(callee, "wait")
         {
-            self.current().code.faults.push(kind.value.to_string());
+            self.check_condition(condition)?;
+        }
+        let may_be_does = |keyword: &Keyword| keyword.arg.as_ref().is_none_or(|name| name == "does");
+        if matches!(callee, Expr::Attribute(method) if method.attr.as_str() == "put")
+            && args.len() < 3
+            && !args.iter().any(Expr::is_starred_expr)
+            && !keywords.iter().any(may_be_does)
+        {
+            let code = &mut self.current().code;
+            code.plain_puts.push(code.ops.len() - 1);
         }
         let outer = self.naming_faults;
         self.naming_faults |= self.is_built_in(callee, "assume_no") || self.is_built_in(callee, "expect");

@@ -8,6 +8,7 @@ use ruff_text_size::TextRange;
 use unavez_engine::{ModelError, Site};
 
 use super::liveness::{Live, Liveness};
+use super::order::Depths;
 use crate::load::File;
 use crate::value::{Kind, Name, Value};
 
@@ -20,20 +21,31 @@ pub type Target = u32;
 /// handlers is in hidden variables, where liveness sees it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Op {
+    /// Pushes a constant.
     Const(Value),
+    /// Pushes a variable's value, or raises if it has none.
     Load(Slot),
+    /// Pops a value into a variable.
     Store(Slot),
+    /// Unbinds a variable, or raises if it has no value.
     Delete(Slot),
     /// Unbinds a variable of a comprehension that starts.
     Reset(Slot),
-    /// The four above, for a variable that a closure shares.
+    /// `Load`, for a variable that a closure shares through a cell.
     LoadCell(Slot),
+    /// `Store`, into the cell in that variable.
     StoreCell(Slot),
+    /// `Delete`, which empties the cell in that variable.
     DeleteCell(Slot),
+    /// `Reset`, which makes a new cell, so that earlier closures keep theirs.
     ResetCell(Slot),
+    /// Pushes a top-level variable's value, or raises if it has none.
     LoadGlobal(u32),
+    /// Pops a value into a top-level variable. Only the top level may.
     StoreGlobal(u32),
+    /// Unbinds a top-level variable. Only the top level may.
     DeleteGlobal(u32),
+    /// Drops the top value.
     Pop,
     /// Copies that many values.
     Dup(u32),
@@ -50,25 +62,28 @@ pub enum Op {
     /// Turns a list into another kind of collection.
     Convert(Kind),
     /// Replaces an iterable by that many items, the first on top. The one at `star` is a list of the rest.
-    Unpack {
-        count: u32,
-        star: Option<u32>,
-    },
+    Unpack { count: u32, star: Option<u32> },
     /// Runs an iterator to its end, or for that many items, and leaves a list. Any other value stays.
     Drain(Option<u32>),
+    /// Applies an operator to the top value.
     Unary(UnaryOp),
+    /// `left, right`: applies an operator.
     Binary(Operator),
+    /// `target, operand`: the same for `+=` and its like, which change a list, dict or set itself.
     InPlace(Operator),
-    /// Any comparison but `not in`.
+    /// `left, right`: any comparison but `not in`.
     Compare(CmpOp),
-    /// `container, key`
+    /// `container, key`: pushes the item or the slice.
     Index,
-    /// `value, container, key`
+    /// `value, container, key`: sets it.
     StoreIndex,
+    /// `container, key`: removes it.
     DeleteIndex,
+    /// Replaces an object by its attribute, or by its method bound to it.
     Attr(Name),
-    /// `value, object`
+    /// `value, service`: sets an attribute.
     StoreAttr(Name),
+    /// `service`: removes an attribute.
     DeleteAttr(Name),
     /// `super().name`, in a method of that `class` statement.
     Super(u32, Name),
@@ -76,15 +91,14 @@ pub enum Op {
     Format(Option<char>),
     /// Joins that many strings.
     Concat(u32),
+    /// Goes on at that instruction.
     Jump(Target),
     /// Pops a value, and jumps if it has this truth.
     JumpIf(bool, Target),
     /// Jumps if the value has this truth, and otherwise pops it.
     JumpOrPop(bool, Target),
     /// Makes an iterator. Unless `ordered`, the order of its items cannot matter.
-    Iter {
-        ordered: bool,
-    },
+    Iter { ordered: bool },
     /// Pushes the next item of the iterator in a variable, or jumps.
     Next(Slot, Target),
     /// `function`, then that many arguments.
@@ -95,12 +109,15 @@ pub enum Op {
     CallSpread,
     /// Makes a function of this code and the defaults on the stack.
     Closure(u32),
-    /// `base, ordered`, then the members of that `class` statement.
+    /// `base, ordered, local`, then the members of that `class` statement.
     Class(u32),
+    /// Ends a function with the top value as its result.
     Return,
     /// Falls off the end of a function.
     Finish,
+    /// Suspends a generator, and hands the top value to the loop that drives it.
     Yield,
+    /// Raises the top value: an exception, or a class of them.
     Raise,
     /// `exception, classes`: whether an `except` clause applies.
     Matches,
@@ -115,10 +132,7 @@ pub enum Op {
     /// A statement of the user's code starts.
     Reach(u32),
     /// `original, replacement`: applies `--set` to that top-level variable. A `word` was not a literal.
-    Override {
-        global: u32,
-        word: bool,
-    },
+    Override { global: u32, word: bool },
 }
 
 /// A stretch of a file.
@@ -174,6 +188,8 @@ pub struct Code {
     /// The `class` statement that it is in.
     pub class: Option<u32>,
     pub is_generator: bool,
+    /// Whether it is in `intrinsics.once`.
+    pub is_intrinsic: bool,
     pub signature: Signature,
     /// The name of each variable; empty for a hidden one.
     pub variables: Vec<String>,
@@ -185,12 +201,24 @@ pub struct Code {
     pub regions: Vec<Region>,
     /// The kinds in its calls of `fault`.
     pub faults: Vec<String>,
+    /// Whether it calls `fault` with anything but a literal.
+    pub computes_faults: bool,
+    /// The instructions that fetch a method `put` for a call without `does`.
+    pub plain_puts: Vec<usize>,
+    /// The error if it is used as a predicate: one of its results counts as true whatever it holds.
+    pub true_result: Option<ModelError>,
     pub(super) liveness: OnceLock<Liveness>,
 }
 
 impl Code {
     pub fn place_of(&self, pc: usize) -> Place {
         Place { file: self.place.file, range: self.notes[pc].range }
+    }
+
+    /// `map`, `filter`, `zip` and `enumerate` are no generators in CPython, so nothing ends them for good. Each
+    /// is one loop over iterators that it has been given, and goes on by starting that loop again.
+    pub fn starts_over(&self) -> bool {
+        self.is_generator && self.is_intrinsic
     }
 
     pub fn is_jump_target(&self, pc: usize) -> bool {
@@ -236,6 +264,8 @@ pub struct Unit {
     pub(super) instructions: usize,
     names: Vec<String>,
     name_index: HashMap<String, Name>,
+    /// Where the order of dicts in an attribute can be seen, by the user's code and by built-in code.
+    visible_order: HashMap<Name, [Depths; 2]>,
 }
 
 impl Unit {
@@ -260,6 +290,11 @@ impl Unit {
         !self.files[code.place.file as usize].source.built_in
     }
 
+    /// The functions in the user's files.
+    pub fn users_functions(&self) -> impl Iterator<Item = &Code> {
+        self.codes.iter().filter(|code| self.is_users(code) && !code.place.range.is_empty())
+    }
+
     /// The variables that still matter to a function that is suspended before this instruction.
     pub fn live(&self, code: usize, pc: usize) -> Live<'_> {
         let code = &self.codes[code];
@@ -267,6 +302,23 @@ impl Unit {
             return Live::ALL;
         }
         code.liveness.get_or_init(|| Liveness::of(code, &self.codes)).after(pc - 1)
+    }
+
+    pub(super) fn note_visible_order(&mut self, attribute: &str, built_in: bool, depths: Depths) {
+        if let Some(name) = self.find_name(attribute) {
+            let known = &mut self.visible_order.entry(name).or_default()[usize::from(built_in)];
+            *known = *known | depths;
+        }
+    }
+
+    /// Where code can see the order of dicts in an attribute. Built-in code reads only those of a service
+    /// that is `built_in`, or derives from one that is.
+    pub fn visible_order(&self, attribute: Name, built_in: bool) -> Depths {
+        match self.visible_order.get(&attribute).copied().unwrap_or_default() {
+            _ if self.keep_dead_variables => Depths::ALL,
+            [users, library] if built_in => users | library,
+            [users, _] => users,
+        }
     }
 
     pub fn site(&self, place: Place) -> Site {

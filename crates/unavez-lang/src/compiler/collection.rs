@@ -9,15 +9,6 @@ use super::scope::names_bound_by;
 use super::{Compiler, refusals};
 use crate::value::{Kind, Res};
 
-/// Whether one round of a comprehension can affect neither the next nor the world.
-fn rounds_are_independent(element: &Expr, clauses: &[Comprehension]) -> bool {
-    let acts =
-        |expr: &Expr| matches!(expr, Expr::Call(_) | Expr::Named(_) | Expr::Lambda(_) | Expr::Generator(_));
-    let tests = clauses.iter().flat_map(|clause| &clause.ifs);
-    let sources = clauses[1..].iter().map(|clause| &clause.iter);
-    !tests.chain(sources).chain([element]).any(|expr| any_over_expr(expr, acts))
-}
-
 impl<'a> Compiler<'a> {
     pub(super) fn sequence(&mut self, kind: Kind, items: &'a [Expr], at: TextRange) -> Res<()> {
         let plain = items.iter().take_while(|item| !item.is_starred_expr()).count();
@@ -73,19 +64,16 @@ impl<'a> Compiler<'a> {
         clauses: &'a [Comprehension],
         at: TextRange,
     ) -> Res<()> {
-        let ordered = kind != Kind::Set || !rounds_are_independent(entry[0], clauses);
-        let first = self.iterator(&clauses[0], ordered)?;
+        let first = self.iterator(&clauses[0])?;
         self.emit(Op::Build(Kind::List, 0), at);
         self.rounds(first, clauses, entry, Op::Append(entry.len() as u32))?;
         self.emit(Op::Convert(kind), at);
         Ok(())
     }
 
-    /// A generator expression is a function of its first iterator. Unless `ordered`, what consumes it
-    /// takes all its items and ignores their order.
-    pub(super) fn generator(&mut self, expr: &'a ast::ExprGenerator, ordered: bool) -> Res<()> {
-        let ordered = ordered || !rounds_are_independent(&expr.elt, &expr.generators);
-        let first = self.iterator(&expr.generators[0], ordered)?;
+    /// A generator expression is a function of its first iterator.
+    pub(super) fn generator(&mut self, expr: &'a ast::ExprGenerator) -> Res<()> {
+        let first = self.iterator(&expr.generators[0])?;
         self.open_function("generator", expr.range);
         let parameter = self.hidden();
         let function = self.current();
@@ -99,7 +87,7 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
-    fn iterator(&mut self, clause: &'a Comprehension, ordered: bool) -> Res<Slot> {
+    fn iterator(&mut self, clause: &'a Comprehension) -> Res<Slot> {
         if clause.is_async {
             return self.fail(clause, refusals::asynchronous());
         }
@@ -112,7 +100,7 @@ impl<'a> Compiler<'a> {
         }
         self.expr(&clause.iter)?;
         let iterator = self.hidden();
-        self.emit(Op::Iter { ordered }, &clause.iter);
+        self.emit(Op::Iter { ordered: self.ordered.contains(&clause.range) }, &clause.iter);
         self.emit(Op::Store(iterator), &clause.iter);
         Ok(iterator)
     }
@@ -128,7 +116,7 @@ impl<'a> Compiler<'a> {
         }
         let mut loops = Vec::new();
         for clause in clauses {
-            let iterator = if loops.is_empty() { first } else { self.iterator(clause, true)? };
+            let iterator = if loops.is_empty() { first } else { self.iterator(clause)? };
             let [start, done] = self.loop_head(iterator, &clause.target, clause.iter.range())?;
             let again = self.label();
             for test in &clause.ifs {

@@ -192,28 +192,27 @@ impl<'a> Compiler<'a> {
         self.name(&def.name, ExprContext::Store, def.name.range)
     }
 
-    /// Pushes the `ordered` of `@service(ordered=...)`, or `Unbound`.
+    /// Pushes each option of `@service(...)`, or `Unbound`.
     fn service_options(&mut self, def: &'a ast::StmtClassDef) -> Res<()> {
-        let mut ordered = None;
+        let mut options = [None; 2];
         for decorator in &def.decorator_list {
             match parts(decorator) {
                 ("service", None) => {}
                 ("service", Some(arguments)) => {
-                    ordered = arguments.find_keyword("ordered");
-                    if arguments.len() > usize::from(ordered.is_some()) {
-                        return self.refuse(
-                            decorator,
-                            "`@service` has no such option",
-                            "its only one is `ordered=True`",
-                        );
+                    options = ["ordered", "local"].map(|name| arguments.find_keyword(name));
+                    if arguments.len() > options.iter().flatten().count() {
+                        let help = "its options are `ordered=True` and `local=True`";
+                        return self.refuse(decorator, "`@service` has no such option", help);
                     }
                 }
                 _ => return self.wrong_decorator(decorator, &["service"]),
             }
         }
-        match ordered {
-            Some(keyword) => self.expr(&keyword.value)?,
-            None => self.emit(Op::Const(Value::Unbound), &def.name),
+        for option in options {
+            match option {
+                Some(keyword) => self.expr(&keyword.value)?,
+                None => self.emit(Op::Const(Value::Unbound), &def.name),
+            }
         }
         Ok(())
     }

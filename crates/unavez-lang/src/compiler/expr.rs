@@ -23,6 +23,9 @@ impl<'a> Compiler<'a> {
             Expr::NoneLiteral(_) => Op::Const(Value::None),
             Expr::BooleanLiteral(it) => Op::Const(Value::Bool(it.value)),
             _ if let Some(n) = integer(expr) => Op::Const(Value::Int(n)),
+            Expr::NumberLiteral(ast::ExprNumberLiteral { value: ast::Number::Float(x), .. }) => {
+                Op::Const(Value::float(*x)?)
+            }
             Expr::StringLiteral(it) => return self.literal(it.value.to_str(), it.range),
             Expr::FString(it) => return self.f_string(it),
             Expr::Name(it) => return self.name(&it.id, ExprContext::Load, it.range),
@@ -44,7 +47,7 @@ impl<'a> Compiler<'a> {
             Expr::DictComp(ast::ExprDictComp { key: Some(key), value, generators, range, .. }) => {
                 return self.comprehension(Kind::Dict, &[key, value], generators, *range);
             }
-            Expr::Generator(it) => return self.generator(it, true),
+            Expr::Generator(it) => return self.generator(it),
             Expr::UnaryOp(it) => {
                 self.expr(&it.operand)?;
                 Op::Unary(it.op)
@@ -82,7 +85,6 @@ impl<'a> Compiler<'a> {
 
     pub(super) fn check_operator(&self, op: Operator, at: TextRange) -> Res<()> {
         match op {
-            Operator::Div => self.refuse(at, "`/` gives a float, and floats are not supported", "use `//`"),
             Operator::MatMult => self.refuse(at, "the operator `@` is not supported", "use `*`"),
             _ => Ok(()),
         }

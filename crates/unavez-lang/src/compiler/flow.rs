@@ -3,8 +3,8 @@
 use ruff_python_ast::{self as ast, Expr, Stmt};
 use ruff_text_size::{Ranged, TextRange};
 
-use super::Compiler;
 use super::code::{Op, Slot, Target};
+use super::{Compiler, refusals};
 use crate::value::Res;
 
 /// A statement that `break`, `continue` and `return` must leave in good order.
@@ -120,6 +120,10 @@ impl<'a> Compiler<'a> {
     pub(super) fn return_statement(&mut self, stmt: &'a ast::StmtReturn) -> Res<()> {
         if self.at_top_level() {
             return self.refuse(stmt, "`return` is outside any function", "indent it under a `def`");
+        }
+        if let Some(error) = stmt.value.as_deref().and_then(refusals::always_true) {
+            let error = self.unit.locate(error, Some(self.place(stmt)));
+            self.current().code.true_result.get_or_insert(error);
         }
         self.expr_or_none(stmt.value.as_deref(), stmt.range)?;
         if self.current().blocks.iter().all(|block| matches!(block, Block::Loop { .. })) {

@@ -38,7 +38,7 @@ fn successors(code: &Code, pc: usize) -> impl Iterator<Item = usize> {
     let (falls_through, target) = match code.ops[pc] {
         Op::Jump(target) => (false, Some(target)),
         Op::JumpIf(_, target) | Op::JumpOrPop(_, target) | Op::Next(_, target) => (true, Some(target)),
-        Op::Return | Op::Finish | Op::Raise | Op::Fail => (false, None),
+        Op::Return | Op::Finish | Op::Raise | Op::Fail => (false, code.starts_over().then_some(0)),
         _ => (true, None),
     };
     let handler = code.regions_at(pc).next().map(|region| region.handler);

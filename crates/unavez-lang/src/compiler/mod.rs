@@ -7,20 +7,24 @@ mod define;
 mod expr;
 mod flow;
 mod liveness;
+mod order;
 mod protect;
 mod refusals;
 mod scope;
 mod stmt;
 
 pub use code::{Code, Op, Place, Slot, Unit};
+pub use order::Depths;
+pub use refusals::invisible;
 pub use scope::{Namespace, bound_names};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use ruff_python_ast::Stmt;
 use ruff_text_size::{Ranged, TextRange};
 use unavez_engine::ModelError;
 
 use self::code::{Note, Target};
+use self::order::Visibility;
 use self::scope::Function;
 use crate::limits;
 use crate::load::Setting;
@@ -56,6 +60,8 @@ pub struct Compiler<'a> {
     naming_faults: bool,
     /// Set in the value of a `--set`, whose own ranges are in no file.
     borrowed_range: Option<TextRange>,
+    /// The clauses of comprehensions whose order can matter.
+    ordered: HashSet<TextRange>,
 }
 
 /// A compiled file.
@@ -83,6 +89,7 @@ impl<'a> Compiler<'a> {
             naming_faults: false,
             depth: 0,
             borrowed_range: None,
+            ordered: HashSet::default(),
         }
     }
 
@@ -90,15 +97,25 @@ impl<'a> Compiler<'a> {
         for name in bound_names(body) {
             self.define_global(name);
         }
+        let Visibility { attributes, ordered, .. } = Visibility::of(body);
+        self.ordered = ordered;
         self.open_function("the top level", TextRange::default());
         self.body(body)?;
         self.emit(Op::Finish, TextRange::default());
         let code = self.close_function() as usize;
+        let built_in = self.is_built_in_file();
+        attributes
+            .into_iter()
+            .for_each(|(name, depths)| self.unit.note_visible_order(name, built_in, depths));
         Ok(Module { code, namespace: self.namespace })
     }
 
     fn current(&mut self) -> &mut Function<'a> {
         self.functions.last_mut().expect("the top level is open")
+    }
+
+    fn is_built_in_file(&self) -> bool {
+        self.unit.files[self.around.file as usize].source.built_in
     }
 
     fn at_top_level(&self) -> bool {

@@ -10,7 +10,7 @@ use super::code::{Capture, Code, Op, Slot, Target};
 use super::flow::Block;
 use super::{Compiler, refusals};
 use crate::suggest::did_you_mean;
-use crate::value::{Res, Value};
+use crate::value::{Builtin, Res, Value};
 
 /// The top-level variables of one file.
 #[derive(Default)]
@@ -125,6 +125,7 @@ impl<'a> Compiler<'a> {
             name: name.to_owned(),
             place: self.place(range),
             class: self.class,
+            is_intrinsic: self.around.intrinsic,
             ..Code::default()
         };
         self.functions.push(Function { code, ..Function::default() });
@@ -184,10 +185,17 @@ impl<'a> Compiler<'a> {
         self.resolve(name, self.functions.len() - 1)
     }
 
+    fn built_in(&self, name: &str) -> Option<Value> {
+        // The contracts use `_any_order`, and a copy of one beside the model must still load.
+        let may_see = |it: Builtin| self.is_built_in_file() || it == Builtin::AnyOrder;
+        let private = || Builtin::ALL.iter().find(|it| it.name() == name && may_see(**it));
+        self.around.built_ins.get(name).copied().or_else(|| private().map(|&it| Value::Builtin(it)))
+    }
+
     /// Until it is assigned, a top-level variable has the value of the built-in that it hides.
     fn new_global(&mut self, name: &str) -> u32 {
         self.unit.globals.push(name.to_owned());
-        self.globals.push(self.around.built_ins.get(name).copied().unwrap_or(Value::Unbound));
+        self.globals.push(self.built_in(name).unwrap_or(Value::Unbound));
         self.globals.len() as u32 - 1
     }
 
@@ -203,7 +211,7 @@ impl<'a> Compiler<'a> {
         {
             return Ok(global);
         }
-        if !self.around.built_ins.contains_key(name) {
+        if self.built_in(name).is_none() {
             return self.fail(at, self.undefined(name));
         }
         let global = self.new_global(name);
@@ -219,13 +227,16 @@ impl<'a> Compiler<'a> {
     }
 
     fn undefined(&self, name: &str) -> ModelError {
-        refusals::missing_name(name).unwrap_or_else(|| {
-            let locals = self.functions.iter().flat_map(|function| &function.code.variables);
-            let known = locals.chain(self.namespace.defined.keys()).chain(self.around.built_ins.keys());
-            let help = crate::library::import_hint(name)
-                .or_else(|| did_you_mean(name, known.map(String::as_str).filter(|known| !known.is_empty())));
-            ModelError { help, ..ModelError::new(format!("`{name}` is not defined")) }
-        })
+        name.chars().find_map(refusals::invisible).or_else(|| refusals::missing_name(name)).unwrap_or_else(
+            || {
+                let locals = self.functions.iter().flat_map(|function| &function.code.variables);
+                let known = locals.chain(self.namespace.defined.keys()).chain(self.around.built_ins.keys());
+                let help = crate::library::import_hint(name).or_else(|| {
+                    did_you_mean(name, known.map(String::as_str).filter(|known| !known.is_empty()))
+                });
+                ModelError { help, ..ModelError::new(format!("`{name}` is not defined")) }
+            },
+        )
     }
 
     pub(super) fn name(&mut self, name: &str, context: ExprContext, at: TextRange) -> Res<()> {

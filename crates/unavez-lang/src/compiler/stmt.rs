@@ -53,12 +53,20 @@ impl<'a> Compiler<'a> {
     }
 
     fn mark_reached(&mut self, range: TextRange) {
-        if !self.at_top_level() && !self.unit.files[self.around.file as usize].source.built_in {
+        if !self.at_top_level() && !self.is_built_in_file() {
             let statement =
                 Statement { site: self.unit.site(self.place(range)), code: self.current().code.index };
             self.unit.statements.push(statement);
             self.emit(Op::Reach(self.unit.statements.len() as u32 - 1), range);
         }
+    }
+
+    fn is_in_try(&self) -> bool {
+        self.functions.last().is_some_and(|function| {
+            let regions = &function.code.regions;
+            std::iter::successors(function.region, |&at| regions[at as usize].outer)
+                .any(|at| !regions[at as usize].catches.is_empty())
+        })
     }
 
     fn expression_statement(&mut self, expr: &'a Expr) -> Res<()> {
@@ -68,6 +76,10 @@ impl<'a> Compiler<'a> {
                 self.current().code.is_generator = true;
                 self.expr(value)?;
                 self.emit(Op::Yield, expr);
+            }
+            // Under a `try`, what it raises may be the point.
+            _ if let Some(error) = refusals::without_effect(expr).filter(|_| !self.is_in_try()) => {
+                return self.fail(expr, error);
             }
             _ => {
                 self.expr(expr)?;
@@ -190,11 +202,16 @@ impl<'a> Compiler<'a> {
         Ok(())
     }
 
+    pub(super) fn check_condition(&self, condition: &Expr) -> Res<()> {
+        refusals::always_true(condition).map_or(Ok(()), |error| self.fail(condition, error))
+    }
+
     fn assertion(&mut self, stmt: &'a ast::StmtAssert) -> Res<()> {
         if matches!(&*stmt.test, Expr::Tuple(tuple) if !tuple.elts.is_empty()) {
             let help = "remove the brackets: `assert condition, \"message\"`";
             return self.refuse(stmt, "this `assert` tests a tuple, so it can never fail", help);
         }
+        self.check_condition(&stmt.test)?;
         let holds = self.label();
         self.expr(&stmt.test)?;
         self.emit(Op::JumpIf(true, holds), stmt);

@@ -1,25 +1,14 @@
 //! The mistakes that show once the whole top level has run.
 
 use foldhash::HashSet;
-use unavez_engine::{BUILT_IN_FAULTS, Deed, MAX_FAULTS, ModelError, RoleKind};
+use unavez_engine::{Deed, MAX_FAULTS, ModelError};
 
+use super::assumptions::check_faults;
 use super::{Exports, Loader};
-use crate::compiler::{Op, Unit};
-use crate::suggest::{did_you_mean, nearest_or_all};
+use crate::compiler::Op;
+use crate::suggest::did_you_mean;
 use crate::value::Value;
 use crate::vm::no_such_method;
-
-/// Checks that each name is a kind of fault: a built-in one, or a string somewhere in the model.
-pub fn check_faults(unit: &Unit, kinds: &[String]) -> Result<(), ModelError> {
-    let known = |kind: &&String| BUILT_IN_FAULTS.contains(&kind.as_str()) || unit.strings.contains(*kind);
-    let Some(unknown) = kinds.iter().find(|kind| !known(kind)) else { return Ok(()) };
-    let (mut seen, named) =
-        (HashSet::default(), unit.codes.iter().flat_map(|code| &code.faults).map(String::as_str));
-    let kinds: Vec<&str> =
-        BUILT_IN_FAULTS.into_iter().chain(named).filter(|&kind| seen.insert(kind)).collect();
-    let error = ModelError::new(format!("there is no kind of fault `{unknown}`"));
-    Err(ModelError { help: nearest_or_all(unknown, &kinds, "the kinds are:"), ..error })
-}
 
 impl Loader<'_> {
     pub(super) fn check_settings(&self, exports: &Exports) -> Result<(), ModelError> {
@@ -37,8 +26,7 @@ impl Loader<'_> {
     pub(super) fn check(&self) -> Result<(), ModelError> {
         let (unit, world, options) = (&self.unit, &self.world, self.recipe.options);
         for assumption in &world.assumptions {
-            check_faults(unit, &assumption.item.kinds)
-                .map_err(|error| unit.locate(error, assumption.place))?;
+            self.check_assumption(&assumption.item).map_err(|error| unit.locate(error, assumption.place))?;
         }
         check_faults(unit, &options.without)
             .map_err(|error| ModelError { message: format!("`--without`: {}", error.message), ..error })?;
@@ -46,7 +34,7 @@ impl Loader<'_> {
             return Err(ModelError::new(format!("`--faults` can be at most {MAX_FAULTS}")));
         }
         if let Some(request) = world.requests.first()
-            && !world.roles.iter().any(|role| role.spec.kind == RoleKind::Handler)
+            && !world.has_handler()
         {
             let error = ModelError::new("the model has a request but no handler");
             return Err(unit.locate(
@@ -56,6 +44,7 @@ impl Loader<'_> {
         }
         self.check_deeds()?;
         self.check_methods()?;
+        self.check_calls()?;
         let asserts = || unit.codes.iter().any(|code| code.class.is_some() && code.ops.contains(&Op::Fail));
         if world.roles.is_empty() && world.predicates.is_empty() && !asserts() {
             let error = ModelError::new(format!(
@@ -69,15 +58,30 @@ impl Loader<'_> {
 
     fn check_deeds(&self) -> Result<(), ModelError> {
         let world = &self.world;
-        let listed = |service| world.does.iter().flatten().chain(&world.may_repeat).any(|&it| it == service);
-        let stray = world.deeds.iter().find(|deed| deed.item.1 == Deed::Act && !listed(deed.item.0));
-        stray.map_or(Ok(()), |deed| {
+        let named = |service| world.roles.iter().any(|role| role.spec.promises.names(service));
+        let stray = world.deeds.iter().find(|deed| deed.item.1 == Deed::Act && !named(deed.item.0));
+        stray.filter(|_| world.has_handler()).map_or(Ok(()), |deed| {
             let name = &world.services[deed.item.0].name;
-            let error = ModelError::new(format!(
-                "{name} performs an action, but is in neither `does` nor `may_repeat`"
-            ));
-            Err(self.unit.locate(error.help("add it to one of them, in `@handler(...)`"), deed.place))
+            let error = ModelError::new(format!("{name} performs an action, but no handler names it"));
+            let help = "add it to `does`, `later`, `may`, `undoes` or `may_repeat`, in `@handler(...)`";
+            Err(self.unit.locate(error.help(help), deed.place))
         })
+    }
+
+    /// Finds `db.commit` on a line of its own, which calls nothing.
+    fn check_calls(&self) -> Result<(), ModelError> {
+        for code in self.unit.users_functions() {
+            for (pc, ops) in code.ops.windows(3).enumerate() {
+                if let [Op::LoadGlobal(global), Op::Attr(name), Op::Pop] = *ops
+                    && let Value::Service(service) = self.world.globals[global as usize]
+                    && self.world.class_of(service).member(name).is_some_and(Value::is_callable)
+                {
+                    let error = ModelError::new(format!("`{}` is not called here", self.unit.name(name)));
+                    return Err(self.unit.locate(error.help("add `(...)`"), Some(code.place_of(pc + 1))));
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Finds misspelt methods, also on lines that no run reaches.
@@ -86,7 +90,7 @@ impl Loader<'_> {
         let stored = |op: &Op| if let Op::StoreAttr(name) = *op { Some(name) } else { None };
         let attributes: HashSet<_> =
             unit.codes.iter().flat_map(|code| &code.ops).filter_map(stored).collect();
-        for code in unit.codes.iter().filter(|code| unit.is_users(code) && !code.place.range.is_empty()) {
+        for code in unit.users_functions() {
             for (pc, pair) in code.ops.windows(2).enumerate() {
                 if let [Op::LoadGlobal(global), Op::Attr(name)] = *pair
                     && let Value::Service(service) = world.globals[global as usize]

@@ -8,17 +8,18 @@ use ruff_text_size::{Ranged, TextRange};
 use unavez_engine::{ModelError, PredicateKind, Property};
 
 use super::MAIN;
-use super::checks::check_faults;
+use super::assumptions::check_faults;
 use crate::Expectation;
 use crate::compiler::{Place, Unit};
 use crate::suggest::nearest_or_all;
 use crate::vm::Image;
-use crate::world::Placed;
+use crate::world::{Expected, Placed};
 
 /// Reads the arguments of an `expect`.
-pub fn expectation(image: &Image, expected: &Placed<Vec<String>>) -> Result<Expectation, ModelError> {
+pub fn expectation(image: &Image, expected: &Placed<Expected>) -> Result<Expectation, ModelError> {
     let locate = |error| image.unit.locate(error, expected.place);
-    let (name, kinds) = expected.item.split_first().map_or(("", &[][..]), |(name, kinds)| (name, kinds));
+    let (name, kinds) =
+        expected.item.words.split_first().map_or(("", &[][..]), |(name, kinds)| (name, kinds));
     let invariants = image.world.predicates.iter().filter(|it| it.spec.kind == PredicateKind::Invariant);
     let invariants = invariants.map(|it| Property::Invariant(it.spec.name.clone()));
     let properties: Vec<Property> = Property::FIXED.into_iter().chain(invariants).collect();
@@ -35,9 +36,18 @@ pub fn expectation(image: &Image, expected: &Placed<Vec<String>>) -> Result<Expe
     let mut faults = kinds.to_vec();
     faults.sort();
     faults.dedup();
+    let services: Vec<&str> = image.world.services.iter().map(|service| service.name.as_str()).collect();
+    let of = expected.item.service.map(|service| services[service]).or(expected.item.name.as_deref());
+    if let Some(unknown) = of.filter(|of| !services.contains(of)) {
+        let help = nearest_or_all(unknown, &services, "the services are:");
+        return Err(locate(ModelError {
+            help,
+            ..ModelError::new(format!("there is no service `{unknown}`"))
+        }));
+    }
     let place = expected.place.unwrap_or_default();
     let span = image.unit.files[place.file as usize].span(place.range);
-    Ok(Expectation { property: properties[at].clone(), faults, span })
+    Ok(Expectation { property: properties[at].clone(), faults, of: of.map(str::to_owned), span })
 }
 
 #[derive(Default)]
@@ -60,8 +70,9 @@ pub fn expect_spans(unit: &Unit) -> Result<Vec<Range<usize>>, ModelError> {
     let checked = |range| {
         let span = file.span(range);
         let (before, after) = (&file.source.text[..span.start], &file.source.text[span.end..]);
-        let rest = after.lines().next().unwrap_or_default().trim();
-        if (before.is_empty() || before.ends_with('\n')) && (rest.is_empty() || rest.starts_with('#')) {
+        let rest = after.split(['\r', '\n']).next().unwrap_or_default().trim();
+        if (before.is_empty() || before.ends_with(['\r', '\n'])) && (rest.is_empty() || rest.starts_with('#'))
+        {
             return Ok(span);
         }
         let error = ModelError::new("this `expect` cannot be rewritten")

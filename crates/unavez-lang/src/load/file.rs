@@ -9,6 +9,7 @@ use ruff_text_size::{TextRange, TextSize};
 use unavez_engine::{ModelError, Site, Source};
 
 use super::nesting;
+use crate::compiler::invisible;
 use crate::limits;
 
 #[derive(Debug)]
@@ -29,7 +30,7 @@ pub fn read(path: &Path, name: &str) -> Result<String, ModelError> {
     check_size(bytes.len(), name)?;
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
-        let line = valid.split(|&byte| byte == b'\n').count();
+        let line = File::new(name, &String::from_utf8_lossy(valid), false).lines.len();
         ModelError::new(format!("{name} is not UTF-8 text, from line {line} on")).help("save it as UTF-8")
     })
 }
@@ -45,11 +46,14 @@ impl File {
     pub fn new(name: &str, text: &str, built_in: bool) -> Self {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let (mut parsed, mut lines, mut start) = (String::with_capacity(text.len()), vec![[0, 0]], 0);
-        for line in text.split_inclusive('\n') {
-            start += line.len() as u32;
-            match line.strip_suffix('\n') {
+        // As in Python, a line ends in LF, CRLF or a lone CR.
+        let mut pieces = text.split_inclusive(['\r', '\n']).peekable();
+        while let Some(line) = pieces.next() {
+            let feed = pieces.next_if(|&next| next == "\n" && line.ends_with('\r'));
+            start += (line.len() + feed.map_or(0, str::len)) as u32;
+            match line.strip_suffix(['\r', '\n']) {
                 Some(line) => {
-                    parsed.extend([line.strip_suffix('\r').unwrap_or(line), "\n"]);
+                    parsed.extend([line, "\n"]);
                     lines.push([parsed.len() as u32, start]);
                 }
                 None => parsed.push_str(line),
@@ -105,6 +109,10 @@ impl File {
         // Recovery from errors can nest what the count of tokens took for flat, and a drop is recursive.
         let room = self.parsed.len() * 128;
         stacker::maybe_grow(room, room, || drop(parsed));
-        Err(at(error.location, ModelError::new(format!("syntax error: {}", error.error))))
+        let unseen = self.parsed[error.location.start().to_usize()..].chars().next().and_then(invisible);
+        Err(at(
+            error.location,
+            unseen.unwrap_or_else(|| ModelError::new(format!("syntax error: {}", error.error))),
+        ))
     }
 }

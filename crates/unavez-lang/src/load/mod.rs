@@ -1,5 +1,6 @@
 //! Loads a model: compiles and runs the top level of each of its files, then draws up its spec.
 
+mod assumptions;
 mod checks;
 mod expect;
 mod file;
@@ -9,6 +10,7 @@ mod nesting;
 mod project;
 mod setting;
 mod spec;
+mod updates;
 
 pub use expect::{expect_spans, expectation};
 pub use file::{File, read};
@@ -74,7 +76,7 @@ pub fn load(recipe: &Recipe) -> Result<(Image, Spec), LoadError> {
 }
 
 /// The error in what ended a compilation or a top level.
-fn error_in(trap: Trap) -> ModelError {
+pub fn error_in(trap: Trap) -> ModelError {
     match trap {
         Trap::Halt(Halt::Error(error)) => *error,
         _ => ModelError::new("the top level of the model is too large").help("use smaller constants"),

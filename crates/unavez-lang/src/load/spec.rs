@@ -2,12 +2,13 @@
 
 use foldhash::{HashMap, HashSet};
 use unavez_engine::{
-    Assumption, DEFAULT_MAX_FAULTS, ModelError, Promised, Request, Role, RoleKind, Service, Site, Spec,
+    Assumption, DEFAULT_MAX_FAULTS, DEFAULT_PROCESSES, ModelError, Request, Service, Site, Spec,
 };
 
 use super::{Loader, error_in, names};
-use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Value};
-use crate::world::Delivery;
+use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
+use crate::vm::Machine;
+use crate::world::{Declared, Delivery};
 
 const DEFAULT_REQUESTS: [&str; 2] = ["order-1", "order-2"];
 
@@ -18,19 +19,48 @@ impl Loader<'_> {
         self.check()?;
         let spec = self.spec(&mut heap).map_err(|trap| error_in(*trap));
         self.store = heap.into_store();
-        spec
+        let mut spec = spec?;
+        spec.initial_deeds =
+            Machine::at_top_level(&self.unit, &mut self.world, &mut self.store, |it| it.initial_deeds())
+                .map_err(|halt| error_in(Trap::Halt(halt)))?;
+        Ok(spec)
     }
 
-    fn spec(&mut self, heap: &mut Heap) -> Res<Spec> {
-        if self.world.requests.is_empty()
-            && self.world.roles.iter().any(|role| role.spec.kind == RoleKind::Handler)
-        {
+    /// Gives each request its handler, and a lone handler requests if the model declares none.
+    fn route(&mut self, heap: &mut Heap) -> Res<()> {
+        let (unit, world) = (&self.unit, &mut self.world);
+        if world.requests.is_empty() && world.has_handler() {
             for id in DEFAULT_REQUESTS {
                 let spec = Request { label: id.to_owned(), ..Request::default() };
                 let values = [heap.string(id)?, Value::None, Value::Bool(false), Value::None];
-                self.world.requests.push(Delivery::new(spec, values, None));
+                world.requests.push(Delivery::new(spec, values, None));
             }
         }
+        for request in &mut world.requests {
+            let Some(handler) = request.handler.or(world.default_handler) else {
+                let error = ModelError::new("no handler receives this request");
+                return Err(unit.locate(error.help("add it to the `receives` of one"), request.place).into());
+            };
+            request.spec.handler = handler;
+        }
+        let idle =
+            world.default_handler.filter(|&role| world.requests.iter().all(|it| it.spec.handler != role));
+        idle.map_or(Ok(()), |role| {
+            let Declared { spec, function } = &world.roles[role];
+            let error =
+                ModelError::new(format!("`{}` receives no request, so it would never run", spec.name));
+            let help =
+                "declare one for it, as in `request(\"order-1\")`: it gets those that no `receives` lists";
+            Err(unit
+                .locate(error.help(help), Some(unit.codes[heap.parts(*function)[0].index()].place))
+                .into())
+        })
+    }
+
+    fn spec(&mut self, heap: &mut Heap) -> Res<Spec> {
+        self.route(heap)?;
+        let constants = self.constants(heap);
+        self.watch_updates(heap, &constants)?;
         names::name_requests(heap, &self.unit, &mut self.world)?;
         let statements = self.statements(heap);
         let (world, options) = (&self.world, self.recipe.options);
@@ -43,29 +73,17 @@ impl Loader<'_> {
             });
         }
         let budget = world.max_faults.as_ref().filter(|_| options.faults.is_none());
-        let mut roles: Vec<_> = world.roles.iter().map(|role| role.spec.clone()).collect();
-        let handler = roles.iter().position(|role| role.kind == RoleKind::Handler).unwrap_or_default();
-        if let Some(Role { promises, .. }) = roles.get_mut(handler) {
-            promises.does = world.does.iter().cloned().map(Promised::whole).collect();
-            promises.may_repeat = world.may_repeat.clone();
-        }
         Ok(Spec {
             sources: Vec::new(),
-            services: self.services(heap)?,
-            requests: world
-                .requests
-                .iter()
-                .map(|request| Request { handler, ..request.spec.clone() })
-                .collect(),
-            roles,
+            services: self.services(heap, &constants)?,
+            requests: world.requests.iter().map(|request| request.spec.clone()).collect(),
+            roles: world.roles.iter().map(|role| role.spec.clone()).collect(),
             predicates: world.predicates.iter().map(|predicate| predicate.spec.clone()).collect(),
-            processes: None,
+            processes: (0..world.services.len() as u32)
+                .any(|service| world.class_of(service).local)
+                .then(|| world.processes.unwrap_or(DEFAULT_PROCESSES)),
+            initial_deeds: Vec::new(),
             settings: Vec::new(),
-            initial_deeds: world
-                .deeds
-                .iter()
-                .map(|deed| (deed.item.0, deed.item.1, deed.item.2.into()))
-                .collect(),
             assumptions,
             max_faults: options.faults.or(budget.map(|budget| budget.faults)).unwrap_or(DEFAULT_MAX_FAULTS),
             max_faults_because: budget.and_then(|budget| budget.because.clone()),
@@ -88,12 +106,11 @@ impl Loader<'_> {
         heap.objects_in(roots.chain(shared)).into_iter().map(Value::id).collect()
     }
 
-    fn services(&self, heap: &Heap) -> Res<Vec<Service>> {
-        let constants = self.constants(heap);
+    fn services(&self, heap: &Heap, constants: &HashSet<Id>) -> Res<Vec<Service>> {
         let mut services = Vec::new();
         for service in &self.world.services {
-            let initial = Packer::pack(heap, &self.unit, Sharing::Only(&constants), |packer| {
-                packer.value(service.attributes)
+            let initial = Packer::pack(heap, &self.unit, Sharing::Only(constants), |packer| {
+                packer.attributes(service.attributes, self.world.class(service.class).has_library_code)
             })
             .map_err(|trap| self.unit.locate(error_in(*trap), service.place))?;
             let class = self.world.class(service.class);
@@ -102,7 +119,7 @@ impl Loader<'_> {
                 initial,
                 events: class.events().map(|event| self.unit.name(event.name).to_owned()).collect(),
                 ordered: class.ordered,
-                local: false,
+                local: class.local,
             });
         }
         Ok(services)

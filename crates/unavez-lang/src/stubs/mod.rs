@@ -196,7 +196,7 @@ mod tests {
     use crate::world::Helper;
 
     /// The built-ins that Python has too.
-    const PYTHONS: &str = "abs all any bool dict divmod enumerate filter float frozenset int isinstance len list \
+    const PYTHONS: &str = "abs all any bool callable dict divmod enumerate filter float frozenset int isinstance len list \
         map max min next pow range repr reversed round set sorted str sum tuple zip BaseException Exception \
         StopIteration";
 

@@ -2,7 +2,7 @@
 
 macro_rules! builtins {
     ($($variant:ident $name:literal)*) => {
-        /// A function that is written in Rust. Only `intrinsics.once` sees those that start with `_`.
+        /// A function that is written in Rust. Only the built-in files see those that start with `_`.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         pub enum Builtin { $($variant),* }
 
@@ -17,16 +17,17 @@ macro_rules! builtins {
 }
 
 builtins! {
-    Abs "abs" Bool "bool" Dict "dict" Divmod "divmod" FrozenSet "frozenset" Int "int"
+    Abs "abs" Bool "bool" Callable "callable" Dict "dict" Divmod "divmod" Float "float" FrozenSet "frozenset" Int "int"
     IsInstance "isinstance" Len "len" List "list" Range "range" Repr "repr" Reversed "reversed"
-    Set "set" Str "str" Tuple "tuple"
+    Round "round" Set "set" Str "str" Tuple "tuple"
 
     Choose "choose" Unique "unique" Attempt "attempt" Sleep "sleep" Running "running" Wait "wait"
     Block "block" Within "within" Fault "fault" Effect "effect" Undo "undo" Escalate "escalate"
+    Operation "operation" BoundReached "bound_reached"
 
-    Request "request" AssumeNo "assume_no" MaxFaults "max_faults" Expect "expect"
+    Request "request" AssumeNo "assume_no" MaxFaults "max_faults" Expect "expect" Part "part" Processes "processes"
     Handler "handler" Job "job" Task "task" Invariant "invariant" Eventually "eventually"
 
     Iter "_iter" AnyOrder "_any_order" IsIterator "_is_iterator" IsGenerator "_is_generator"
-    Sort "_sort" Missing "_missing" EmptyInit "_init"
+    Sort "_sort" Missing "_missing" EmptyInit "_init" HasRead "_has_read" HasWritten "_has_written"
 }

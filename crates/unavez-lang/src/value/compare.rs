@@ -2,6 +2,7 @@
 
 use std::cmp::Ordering;
 
+use super::float::number_order;
 use super::heap::deeper;
 use super::{Exc, Heap, Kind, Progression, Res, Value, refuse, throw};
 
@@ -12,6 +13,7 @@ impl Heap<'_> {
             Value::Bool(b) => b,
             Value::None | Value::Unbound => false,
             Value::Int(n) => n != 0,
+            Value::Float(x) => x.get() != 0.0,
             Value::Str(text) => text.len > 0,
             _ => self.length(value) != Some(0),
         }
@@ -52,11 +54,13 @@ impl Heap<'_> {
                 Ok(self.length(a) == self.length(b) && self.subset(a, b, depth)?)
             }
             (Value::Obj(x, a), Value::Obj(y, b)) if x == y => match x {
-                Kind::Tuple | Kind::List | Kind::Dict => self.rows_equal(self.items(a), self.items(b), depth),
+                Kind::Tuple | Kind::List | Kind::Dict | Kind::Part | Kind::Operation => {
+                    self.rows_equal(self.items(a), self.items(b), depth)
+                }
                 Kind::Method => Ok(self.items(a) == self.items(b)),
                 _ => Ok(false),
             },
-            _ => Ok(a.as_int().is_some() && a.as_int() == b.as_int()),
+            _ => Ok(number_order(a, b).is_some_and(Ordering::is_eq)),
         }
     }
 
@@ -127,7 +131,7 @@ impl Heap<'_> {
     /// `a is b`. Between equal numbers, strings or tuples CPython's answer is an accident.
     pub fn identical(&self, a: Value, b: Value) -> Res<bool> {
         let by_value = match (a, b) {
-            (Value::Int(_), Value::Int(_)) => true,
+            (Value::Int(_), Value::Int(_)) | (Value::Float(_), Value::Float(_)) => true,
             (Value::Str(_), Value::Str(_)) => a != b,
             (Value::Obj(x, _), Value::Obj(y, _)) => x == y && !x.has_identity() && a != b,
             _ => false,
@@ -146,8 +150,8 @@ impl Heap<'_> {
     }
 
     fn compare_at(&self, a: Value, b: Value, symbol: &str, depth: usize) -> Res<Option<Ordering>> {
-        if let (Some(a), Some(b)) = (a.as_int(), b.as_int()) {
-            return Ok(Some(a.cmp(&b)));
+        if let Some(order) = number_order(a, b) {
+            return Ok(Some(order));
         }
         match (a, b) {
             (Value::Str(a), Value::Str(b)) => {

@@ -1,6 +1,10 @@
 //! Format specifications: the `>8` of `f"{n:>8}"`.
 
+use super::float::float_digits;
 use super::{Exc, Heap, Res, Trap, refuse, throw};
+
+/// The most digits after the point.
+const MOST_PLACES: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Align {
@@ -86,17 +90,31 @@ impl FormatSpec {
             }
         }
         spec.width = eat_number(rest)?.unwrap_or(0);
-        spec.code = eat(rest, "srdioxX");
-        if spec.code.is_none() {
-            return Err(refuse("`%` supports only %s, %r, %d, %o, %x and %%", "use an f-string"));
+        if eat(rest, ".").is_some() {
+            spec.precision = Some(eat_number(rest)?.unwrap_or(0));
         }
-        if matches!(spec.code, Some('s' | 'r')) {
-            return Ok(Self { align: spec.align, width: spec.width, code: spec.code, ..Self::default() });
+        spec.code = eat(rest, "srdioxXeEfFgG");
+        if spec.code.is_none() || spec.precision.is_some() && !spec.is_real() && !spec.is_text() {
+            let message = "`%` supports only %s, %r, %d, %o, %x, %e, %f, %g and %%, and no `.` for integers";
+            return Err(refuse(message, "use an f-string"));
+        }
+        if spec.is_text() {
+            let Self { align, width, precision, code, .. } = spec;
+            return Ok(Self { align, width, precision, code, ..Self::default() });
         }
         spec.zero &= spec.align == Some(Align::Right);
         spec.align = spec.align.filter(|_| !spec.zero);
         spec.code = spec.code.filter(|&code| code != 'i');
         Ok(spec)
+    }
+
+    fn is_text(&self) -> bool {
+        matches!(self.code, Some('s' | 'r'))
+    }
+
+    /// Whether its code is one for floats.
+    pub fn is_real(&self) -> bool {
+        self.code.is_some_and(|code| "eEfFgG%".contains(code))
     }
 
     fn filler(&self) -> char {
@@ -124,6 +142,9 @@ impl FormatSpec {
     }
 
     pub fn number(&self, n: i64) -> Res<String> {
+        if self.is_real() {
+            return self.float(n as f64);
+        }
         let size = n.unsigned_abs();
         let (base, digits) = match self.code.unwrap_or('d') {
             'd' => ("", size.to_string()),
@@ -139,13 +160,35 @@ impl FormatSpec {
         if self.precision.is_some() || self.grouping == Some(',') && !base.is_empty() {
             return Err(invalid("int"));
         }
-        let sign = if n < 0 { Some('-') } else { self.sign.filter(|&sign| sign != '-') };
+        Ok(self.signed(n < 0, base, &digits, ""))
+    }
+
+    pub fn float(&self, x: f64) -> Res<String> {
+        if self.code == Some('n') || self.precision > Some(MOST_PLACES) {
+            return Err(refuse("this format is not supported", "use one like `.2f`"));
+        }
+        if self.code.is_some() && !self.is_real() {
+            return Err(invalid("float"));
+        }
+        let code = self.code.map(|code| code.to_ascii_lowercase());
+        let text = float_digits(x.abs(), code, self.precision, self.alternate);
+        let text = if code == self.code { text } else { text.to_uppercase() };
+        let (whole, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+        Ok(self.signed(x.is_sign_negative(), "", whole, rest))
+    }
+
+    /// A number with its sign, groups and padding. `rest` follows the digits of its whole part.
+    fn signed(&self, negative: bool, base: &str, digits: &str, rest: &str) -> String {
+        let sign = if negative { Some('-') } else { self.sign.filter(|&sign| sign != '-') };
         let prefix: String = sign.into_iter().chain(base.chars().filter(|_| self.alternate)).collect();
         let align = self.align.unwrap_or(if self.zero { Align::AfterSign } else { Align::Right });
-        let Some(separator) = self.grouping else { return Ok(self.pad(&prefix, &digits, align)) };
         let zero_filled = align == Align::AfterSign && self.filler() == '0';
-        let width = if zero_filled { self.width.saturating_sub(prefix.len()) } else { 0 };
-        Ok(self.pad(&prefix, &grouped(&digits, separator, if base.is_empty() { 3 } else { 4 }, width), align))
+        let width = if zero_filled { self.width.saturating_sub(prefix.len() + rest.len()) } else { 0 };
+        let digits = match self.grouping.filter(|_| !digits.is_empty()) {
+            Some(separator) => grouped(digits, separator, if base.is_empty() { 3 } else { 4 }, width),
+            None => digits.to_owned(),
+        };
+        self.pad(&prefix, &(digits + rest), align)
     }
 }
 

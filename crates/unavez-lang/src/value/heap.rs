@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use unavez_engine::Opaque;
 
-use super::{Id, Kind, Res, Text, Trap, Value, has_mark, refuse};
+use super::{Id, Kind, Order, Res, Text, Trap, Value, has_mark, refuse};
 use crate::limits;
 
 /// Strings and objects, each kind in one allocation.
@@ -17,6 +17,8 @@ pub struct Store {
     text: String,
     cells: Vec<Value>,
     objects: Vec<Object>,
+    /// How many keys have been put into dicts that keep their order.
+    insertions: i64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -24,6 +26,7 @@ struct Object {
     start: u32,
     len: u32,
     capacity: u32,
+    order: Order,
 }
 
 impl Object {
@@ -32,7 +35,7 @@ impl Object {
     }
 }
 
-static NOTHING: Store = Store { text: String::new(), cells: Vec::new(), objects: Vec::new() };
+static NOTHING: Store = Store { text: String::new(), cells: Vec::new(), objects: Vec::new(), insertions: 0 };
 
 pub struct Heap<'a> {
     constants: &'a Store,
@@ -44,8 +47,8 @@ pub struct Heap<'a> {
     pub refused: Option<Id>,
     /// The engine's name for each [`Value::Opaque`].
     pub opaques: Vec<Opaque>,
-    /// The order that this execution has chosen among opaque values, as far as it has needed one.
-    pub ranking: Vec<u32>,
+    /// For a table that is about to be printed, where its entries are, in the order of a loop.
+    pub arranged: foldhash::HashMap<Id, Vec<usize>>,
 }
 
 impl<'a> Heap<'a> {
@@ -55,6 +58,7 @@ impl<'a> Heap<'a> {
             text: String::with_capacity(256),
             cells: Vec::with_capacity(60),
             objects: Vec::with_capacity(32),
+            insertions: 0,
         };
         Self { constants, ..Self::top_level(own) }
     }
@@ -68,7 +72,7 @@ impl<'a> Heap<'a> {
             locked: Vec::new(),
             refused: None,
             opaques: Vec::new(),
-            ranking: Vec::new(),
+            arranged: foldhash::HashMap::default(),
         }
     }
 
@@ -163,6 +167,23 @@ impl<'a> Heap<'a> {
         }
     }
 
+    pub fn order(&self, id: Id) -> Order {
+        match (id.0 as usize).checked_sub(self.constants.objects.len()) {
+            Some(own) => self.own.objects[own].order,
+            None => self.constants.objects[id.0 as usize].order,
+        }
+    }
+
+    pub(super) fn set_order(&mut self, id: Id, order: Order) -> Res<()> {
+        self.writable(id).map(|own| self.own.objects[own].order = order)
+    }
+
+    /// The first of `count` numbers that are higher than any before.
+    pub(super) fn next_insertions(&mut self, count: usize) -> i64 {
+        self.own.insertions += count as i64;
+        self.own.insertions - count as i64
+    }
+
     /// The row of a value that is an object; nothing for any other.
     pub fn parts(&self, value: Value) -> &[Value] {
         if let Value::Obj(_, id) = value { self.items(id) } else { &[] }
@@ -186,7 +207,7 @@ impl<'a> Heap<'a> {
         Self::check_length(len / kind.stride())?;
         let id = self.next_id();
         let start = self.reserve(len)?;
-        self.own.objects.push(Object { start, len: len as u32, capacity: len as u32 });
+        self.own.objects.push(Object { start, len: len as u32, capacity: len as u32, order: Order::ByKey });
         Ok(id)
     }
 
@@ -215,7 +236,8 @@ impl<'a> Heap<'a> {
             self.refused = Some(id);
             return Err(refuse(
                 "this value is defined at the top level and is constant",
-                "keep such state in a service, such as a `Table()`, or change a copy",
+                "keep such state in a service: `Memory()` is what one process remembers until it restarts, and \
+                 `Table()` is a database; both have `get`, `put` and `insert`",
             ));
         }
         if self.locked.iter().any(|range| range.contains(&id.0)) {
@@ -245,7 +267,7 @@ impl<'a> Heap<'a> {
             let capacity = len.max(old * 2).max(4);
             let start = self.reserve(capacity)?;
             self.own.cells.copy_within(object.cells(), start as usize);
-            object = Object { start, len: object.len, capacity: capacity as u32 };
+            object = Object { start, capacity: capacity as u32, ..object };
         }
         let row = &mut self.own.cells[object.start as usize..];
         row.copy_within(range.end..old, range.start + with.len());

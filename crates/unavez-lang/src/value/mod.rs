@@ -2,9 +2,12 @@
 
 mod builtin;
 mod compare;
+mod dict;
+mod float;
 mod format;
 mod heap;
 mod number;
+mod order;
 mod pack;
 mod print;
 mod reflect;
@@ -15,9 +18,12 @@ mod trap;
 mod unpack;
 
 pub use builtin::Builtin;
+pub use dict::Order;
+pub use float::{Float, divide, float_arithmetic, float_repr, number_order, parse_float, round, truncate};
 pub use format::FormatSpec;
 pub use heap::{Heap, Store};
 pub use number::{Progression, arithmetic, overflow, parse_int};
+pub use order::Contest;
 pub use pack::{Packer, Sharing};
 pub use print::Printer;
 pub use trap::{Exc, Res, Trap, refuse, throw};
@@ -33,6 +39,7 @@ pub enum Value {
     None,
     Bool(bool),
     Int(i64),
+    Float(Float),
     Str(Text),
     /// An index into the heap's opaque values, so that nothing depends on the engine's numbers.
     Opaque(u32),
@@ -69,7 +76,7 @@ pub struct Name(pub u32);
 pub enum Kind {
     Tuple,
     List,
-    /// Keys and values in turn, sorted by key.
+    /// Keys and values in turn, sorted by key. Its [`Order`] says how a loop visits them.
     Dict,
     /// Sorted members.
     Set,
@@ -101,21 +108,25 @@ pub enum Kind {
     Scan,
     /// The code, the next instruction, then the variables. Only the code once it has ended.
     Generator,
+    /// What `part` gives: the service, then the names.
+    Part,
+    /// What `operation` gives if not a request: the id, the payload, and the value that it was given.
+    Operation,
 }
 
 impl Kind {
-    const ALL: [Kind; 18] = {
+    const ALL: [Kind; 20] = {
         use Kind::*;
         [
             Tuple, List, Dict, Set, FrozenSet, Range, Slice, Keys, Values, Items, Method, Function, Cell,
-            Exception, Instance, Cursor, Scan, Generator,
+            Exception, Instance, Cursor, Scan, Generator, Part, Operation,
         ]
     };
 
     /// Whether a model can tell two equal objects of this kind apart.
     pub fn has_identity(self) -> bool {
         use Kind::*;
-        !matches!(self, Tuple | FrozenSet | Range | Slice | Keys | Values | Items | Method)
+        !matches!(self, Tuple | FrozenSet | Range | Slice | Keys | Values | Items | Method | Part | Operation)
     }
 
     pub fn is_iterator(self) -> bool {
@@ -156,6 +167,8 @@ impl Kind {
             Kind::Instance => "service",
             Kind::Cursor | Kind::Scan => "iterator",
             Kind::Generator => "generator",
+            Kind::Part => "part",
+            Kind::Operation => "operation",
         }
     }
 }
@@ -215,11 +228,16 @@ impl Value {
         self.kind() == Some(kind)
     }
 
+    pub fn is_callable(self) -> bool {
+        matches!(self, Value::Builtin(_) | Value::Class(_) | Value::Obj(Kind::Function | Kind::Method, _))
+    }
+
     pub fn type_name(self) -> &'static str {
         match self {
             Value::None | Value::Unbound => "NoneType",
             Value::Bool(_) => "bool",
             Value::Int(_) => "int",
+            Value::Float(_) => "float",
             Value::Str(_) | Value::Name(_) => "str",
             Value::Opaque(_) => "opaque value",
             Value::Answer(_) => "answer",

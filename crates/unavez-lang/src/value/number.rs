@@ -10,6 +10,7 @@ pub fn overflow() -> Box<Trap> {
     refuse("this number does not fit in 64 bits", "small numbers show the same bugs")
 }
 
+/// An operator on integers that gives an integer.
 pub fn arithmetic(op: Operator, a: i64, b: i64) -> Res<i64> {
     let (wide_a, wide_b) = (i128::from(a), i128::from(b));
     let floor = || wide_a / wide_b - i128::from(wide_a % wide_b != 0 && (a < 0) != (b < 0));
@@ -23,9 +24,6 @@ pub fn arithmetic(op: Operator, a: i64, b: i64) -> Res<i64> {
         Operator::Mod if b == 0 => return Err(throw(Exc::ZeroDivisionError, "integer modulo by zero")),
         Operator::FloorDiv => floor(),
         Operator::Mod => wide_a - floor() * wide_b,
-        Operator::Pow if b < 0 => {
-            return Err(refuse("a negative power is a float, and floats are not supported", "use `//`"));
-        }
         Operator::Pow => wide_a.checked_pow(b.min(64 + b % 2) as u32).ok_or_else(overflow)?,
         Operator::LShift | Operator::RShift if b < 0 => {
             return Err(throw(Exc::ValueError, "negative shift count"));
@@ -35,7 +33,7 @@ pub fn arithmetic(op: Operator, a: i64, b: i64) -> Res<i64> {
         Operator::BitOr => wide_a | wide_b,
         Operator::BitXor => wide_a ^ wide_b,
         Operator::BitAnd => wide_a & wide_b,
-        Operator::Div | Operator::MatMult => unreachable!("the compiler refuses these operators"),
+        Operator::Div | Operator::MatMult => unreachable!("`/` gives a float, and the compiler refuses `@`"),
     };
     i64::try_from(wide).map_err(|_| overflow())
 }

@@ -11,8 +11,8 @@ use unavez_engine::Packed;
 use super::heap::deeper;
 use super::remaining::Remaining;
 use super::shape::mix;
-use super::{Heap, Id, Kind, Res, Value, has_mark, mark, marked, refuse};
-use crate::compiler::Unit;
+use super::{Heap, Id, Kind, Order, Res, Value, has_mark, mark, marked, refuse};
+use crate::compiler::{Depths, Unit};
 use crate::limits;
 
 /// The first byte of a value.
@@ -35,6 +35,11 @@ pub(super) mod tag {
     pub const GUARD: u8 = 14;
     /// An object that was written before.
     pub const AGAIN: u8 = 15;
+    pub const FLOAT: u8 = 16;
+    /// A dict, with its entries in the order of insertion.
+    pub const INSERTED: u8 = 17;
+    /// The dict that follows is sorted, and has forgotten its order of insertion.
+    pub const FORGOTTEN: u8 = 18;
     /// Plus the kind: an object and its row.
     pub const OBJECT: u8 = 32;
     /// Plus the kind: a table with opaque keys, whose entries must be sorted again.
@@ -67,6 +72,10 @@ pub struct Packer<'a> {
     /// Whether entries were left out because they are tied.
     has_ties: bool,
     has_loops: bool,
+    /// Whether a dict has forgotten its order in this pass.
+    has_forgotten: bool,
+    /// Where in the value that is being written code can see the order of a dict.
+    visible: Depths,
     hints: Hints,
 }
 
@@ -79,13 +88,16 @@ struct Hints {
 }
 
 impl<'a> Packer<'a> {
-    /// Packs what `write` writes. Two things take a further pass, if they occur.
+    /// Packs what `write` writes. Three things take a further pass, if they occur.
     ///
     /// Entries that differ only in opaque values not yet mentioned are tied. The first pass leaves them
     /// out, and the order of mention in all the rest then breaks the ties.
     ///
     /// A loop keeps only the items to come, once a whole pass has shown that nothing else can reach,
     /// and so change, what it walks.
+    ///
+    /// A dict forgets its order where its attribute does not show it. That is taken back if the dict, or
+    /// something around it, turns out to be reachable in another way too.
     pub fn pack(
         heap: &'a Heap,
         unit: &'a Unit,
@@ -103,6 +115,8 @@ impl<'a> Packer<'a> {
                 aliased: HashSet::default(),
                 has_ties: false,
                 has_loops: false,
+                has_forgotten: false,
+                visible: Depths::ALL,
                 hints,
             };
             write(&mut packer).map(|()| packer)
@@ -111,7 +125,8 @@ impl<'a> Packer<'a> {
         if packer.has_ties {
             packer = pass(Hints { mentioned: Some(packer.mentioned), aliased: None })?;
         }
-        if packer.has_loops && !unit.keep_dead_variables {
+        let forgot_too_much = packer.has_forgotten && !packer.aliased.is_empty();
+        if (packer.has_loops || forgot_too_much) && !unit.keep_dead_variables {
             let mentioned = Some(packer.hints.mentioned.unwrap_or_default());
             packer = pass(Hints { mentioned, aliased: Some(packer.aliased) })?;
         }
@@ -143,6 +158,20 @@ impl<'a> Packer<'a> {
         self.write(value, 0)
     }
 
+    /// Writes the attributes of a service. `built_in` says whether library code is among its methods.
+    pub fn attributes(&mut self, instance: Value, built_in: bool) -> Res<()> {
+        let heap = self.heap;
+        self.seen.insert(instance.id(), self.seen.len());
+        self.tagged(tag::OBJECT + Kind::Instance as u8, heap.parts(instance).len() as u64);
+        for (name, value) in heap.attributes(instance) {
+            self.tagged(tag::NAME, name.0);
+            self.visible = self.unit.visible_order(name, built_in);
+            self.write(value, 1)?;
+        }
+        self.visible = Depths::ALL;
+        Ok(())
+    }
+
     fn write(&mut self, value: Value, depth: usize) -> Res<()> {
         if self.bytes.len() > limits::PACKED_BYTES {
             let message = format!("this state is too large: the limit is {} bytes", limits::PACKED_BYTES);
@@ -153,6 +182,7 @@ impl<'a> Packer<'a> {
             Value::None => self.bytes.push(tag::NONE),
             Value::Bool(b) => self.bytes.push(if b { tag::TRUE } else { tag::FALSE }),
             Value::Int(n) => self.tagged(tag::INT, ((n << 1) ^ (n >> 63)) as u64),
+            Value::Float(x) => self.tagged(tag::FLOAT, x.0.swap_bytes()),
             Value::Str(text) => self.string(self.heap.str(text), text.ascii),
             Value::Opaque(opaque) => {
                 let position = self.mention(opaque);
@@ -223,7 +253,18 @@ impl<'a> Packer<'a> {
                 return Ok(());
             }
         }
-        let (heap, depth) = (self.heap, deeper(depth)?);
+        let outer = self.visible;
+        let is_data = matches!(kind, Kind::Dict | Kind::List | Kind::Tuple);
+        let is_aliased = || self.hints.aliased.as_ref().is_some_and(|aliased| aliased.contains(&id));
+        let visible = if outer == Depths::ALL || !is_data || is_aliased() { Depths::ALL } else { outer };
+        self.visible = visible.inside();
+        let written = self.contents(kind, id, visible.top(), deeper(depth)?);
+        self.visible = outer;
+        written
+    }
+
+    fn contents(&mut self, kind: Kind, id: Id, order_is_visible: bool, depth: usize) -> Res<()> {
+        let heap = self.heap;
         self.has_loops |= matches!(kind, Kind::Cursor | Kind::Scan);
         if let Some(aliased) = &self.hints.aliased
             && let Some(rest) = Remaining::of(heap, kind, id)
@@ -232,6 +273,18 @@ impl<'a> Packer<'a> {
             return self.remaining(&rest, depth);
         }
         let row = heap.items(id);
+        match if kind == Kind::Dict { heap.order(id) } else { Order::ByKey } {
+            Order::ByKey => {}
+            Order::Inserted(_) if order_is_visible => {
+                self.tagged(tag::INSERTED, row.len() as u64);
+                let mut entries = heap.places(kind, id).into_iter().flat_map(|at| &row[at..at + 2]);
+                return entries.try_for_each(|&item| self.write(item, depth));
+            }
+            order => {
+                self.has_forgotten |= order != Order::Forgotten;
+                self.bytes.push(tag::FORGOTTEN);
+            }
+        }
         let opaque_keys = || row.iter().step_by(kind.stride()).any(|&key| heap.mentions_opaque(key));
         if kind.is_table() && row.len() > kind.stride() && !heap.opaques.is_empty() && opaque_keys() {
             self.tagged(tag::UNSORTED + kind as u8, row.len() as u64);

@@ -3,7 +3,7 @@
 use unavez_engine::{Labels, write_escaped};
 
 use super::heap::deeper;
-use super::{Exc, Heap, Id, Kind, Res, Value, mark, marked, refuse};
+use super::{Exc, Heap, Id, Kind, Res, Value, float_repr, mark, marked, refuse};
 use crate::compiler::Unit;
 use crate::world::World;
 
@@ -82,6 +82,7 @@ impl Printer<'_> {
             Value::None | Value::Unbound => out.push_str("None"),
             Value::Bool(b) => out.push_str(if b { "True" } else { "False" }),
             Value::Int(n) => out.push_str(&n.to_string()),
+            Value::Float(x) => out.push_str(&float_repr(x.get())),
             Value::Str(text) => self.quote(out, self.heap.str(text))?,
             Value::Opaque(opaque) => out.push_str(&self.opaque(opaque)),
             Value::Answer(answer) => out.push_str(answer.name()),
@@ -145,6 +146,8 @@ impl Printer<'_> {
                 page.text.push_str(&self.world.class(self.heap.class_of(value)).name);
                 self.join(page, "(", self.heap.parts(row[1]).chunks(1), ")", plain)
             }
+            Kind::Part => self.join(page, "part(", row.chunks(1), ")", plain),
+            Kind::Operation => self.write(page, row[2]),
             Kind::Function => {
                 page.text.push_str(self.for_reader(value, &self.unit.codes[row[0].index()].name)?);
                 Ok(())
@@ -164,11 +167,14 @@ impl Printer<'_> {
 
     /// The entries of a table, in the order in which they are shown.
     pub(super) fn entries(&self, table: Value) -> Vec<&[Value]> {
-        let mut entries: Vec<_> =
-            self.heap.parts(table).chunks(table.kind().map_or(1, Kind::stride)).collect();
+        let (row, kind) = (self.heap.parts(table), table.kind().unwrap_or(Kind::Set));
         if self.labels.is_none() {
-            entries.sort_by(|a, b| self.heap.visiting_order(a[0], b[0]));
-        } else if entries.iter().any(|entry| self.heap.mentions_opaque(entry[0])) {
+            let arranged = self.heap.arranged.get(&table.id()).cloned();
+            let places = arranged.unwrap_or_else(|| self.heap.places(kind, table.id()));
+            return places.into_iter().map(|at| &row[at..at + kind.stride()]).collect();
+        }
+        let mut entries: Vec<_> = row.chunks(kind.stride()).collect();
+        if entries.iter().any(|entry| self.heap.mentions_opaque(entry[0])) {
             entries.sort_by_cached_key(|entry| self.show(entry[0]));
         }
         entries

@@ -44,6 +44,7 @@ impl Mirror<'_> {
             Value::None | Value::Unbound => Reflected::Absent,
             Value::Bool(truth) => truth.into(),
             Value::Int(number) => number.into(),
+            Value::Float(x) => Reflected::Float(unavez_engine::Float(x.get())),
             Value::Str(text) => self.text(heap.str(text))?,
             Value::Opaque(opaque) => self.opaque(opaque),
             Value::Request(request) => {
@@ -79,6 +80,7 @@ impl Mirror<'_> {
                 let mut items = all(&sorted())?.into_iter();
                 Reflected::Map(std::iter::from_fn(|| items.next().zip(items.next())).collect())
             }
+            Kind::Operation => self.value(row[2], open)?,
             Kind::Exception => Reflected::Record(
                 world.class(heap.class_of(value)).name.to_string(),
                 all(heap.parts(row[1]))?,

@@ -1,6 +1,6 @@
 //! Orders the entries of a table without regard to the numbers of their opaque values.
 
-use super::table::rank;
+use super::order::rank;
 use super::{Heap, Value, marked};
 
 impl Heap<'_> {

@@ -1,35 +1,11 @@
 //! Dicts and sets: rows that are sorted by key, so that equal contents are equal rows.
 
-use std::cmp::Ordering;
-
 use super::heap::deeper;
-use super::{Exc, Heap, Id, Kind, Name, Res, Text, Value, has_mark, marked, refuse, throw};
-
-/// Orders two different opaque values.
-type Tiebreak<'a> = &'a mut dyn FnMut(u32, u32) -> Ordering;
-
-/// The sort of a key, and its place among those of its sort if a number says it all.
-pub(super) fn rank(key: Value) -> (u8, i64) {
-    match key {
-        Value::None | Value::Unbound => (0, 0),
-        Value::Bool(b) => (1, b.into()),
-        Value::Int(n) => (1, n),
-        Value::Str(_) => (2, 0),
-        Value::Obj(Kind::Tuple, _) => (3, 0),
-        Value::Request(n) => (4, n.into()),
-        Value::Service(n) | Value::Guard(n) => (5, n.into()),
-        Value::Answer(answer) => (6, answer as i64),
-        Value::Obj(..) => (7, 0),
-        Value::Class(n) => (8, n.into()),
-        Value::Builtin(builtin) => (9, builtin as i64),
-        Value::Name(name) => (10, name.0.into()),
-        Value::Opaque(_) => (11, 0),
-    }
-}
+use super::{Exc, Heap, Id, Kind, Name, Order, Res, Value, refuse, throw};
 
 impl Heap<'_> {
     /// Checks that a value can be a key. That also bounds the cost of comparing it.
-    fn check_key(&self, key: Value, depth: usize) -> Res<()> {
+    pub(super) fn check_key(&self, key: Value, depth: usize) -> Res<()> {
         self.spend(1)?;
         match key {
             Value::Str(text) => self.spend(text.len as usize / 256),
@@ -50,66 +26,6 @@ impl Heap<'_> {
 
     pub fn is_key(&self, key: Value) -> bool {
         self.check_key(key, 0).is_ok()
-    }
-
-    /// The order in which keys are stored.
-    fn key_order(&self, a: Value, b: Value) -> Ordering {
-        self.order_by(a, b, &mut |a, b| a.cmp(&b))
-    }
-
-    /// The order in which keys are visited, once [`Heap::undecided`] is empty.
-    pub fn visiting_order(&self, a: Value, b: Value) -> Ordering {
-        let place = |opaque| (self.ranking.iter().position(|&ranked| ranked == opaque), opaque);
-        self.order_by(a, b, &mut |a, b| place(a).cmp(&place(b)))
-    }
-
-    /// The opaque values on which the order of a table depends, and which have no rank yet.
-    pub fn undecided(&self, kind: Kind, id: Id) -> Vec<u32> {
-        let mut found = Vec::new();
-        let keys = self.items(id).iter().step_by(kind.stride());
-        for (&a, &b) in keys.clone().zip(keys.skip(1)) {
-            self.order_by(a, b, &mut |a, b| {
-                found.extend([a, b]);
-                a.cmp(&b)
-            });
-        }
-        found.sort_unstable();
-        found.dedup();
-        found.retain(|opaque| !self.ranking.contains(opaque));
-        found
-    }
-
-    fn order_by(&self, a: Value, b: Value, tiebreak: Tiebreak) -> Ordering {
-        match (a, b) {
-            (Value::Str(a), Value::Str(b)) => self.text_order(a, b, tiebreak),
-            (Value::Opaque(a), Value::Opaque(b)) if a != b => tiebreak(a, b),
-            (Value::Obj(x, a), Value::Obj(y, b)) if x == y => {
-                let (a, b) = (self.items(a), self.items(b));
-                let mut orders = a.iter().zip(b).map(|(&a, &b)| self.order_by(a, b, tiebreak));
-                orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
-            }
-            _ => rank(a).cmp(&rank(b)),
-        }
-    }
-
-    fn text_order(&self, a: Text, b: Text, tiebreak: Tiebreak) -> Ordering {
-        let (x, y) = (self.str(a), self.str(b));
-        if !a.ascii
-            && !b.ascii
-            && let Some((x, y)) = x.chars().zip(y.chars()).find(|(x, y)| x != y)
-            && let (Some(x), Some(y)) = (marked(x), marked(y))
-        {
-            return tiebreak(x, y);
-        }
-        x.cmp(y)
-    }
-
-    pub(super) fn mentions_opaque(&self, key: Value) -> bool {
-        match key {
-            Value::Opaque(_) => true,
-            Value::Str(text) => !text.ascii && has_mark(self.str(text)),
-            _ => self.parts(key).iter().any(|&part| self.mentions_opaque(part)),
-        }
     }
 
     /// Where in the row a key is, or where it belongs.
@@ -167,7 +83,10 @@ impl Heap<'_> {
         }
         match self.search(table, entry[0])? {
             Ok(at) => self.items_mut(table.1)?[at + 1..at + entry.len()].copy_from_slice(&entry[1..]),
-            Err(at) => self.splice(table, at..at, entry)?,
+            Err(at) => {
+                self.splice(table, at..at, entry)?;
+                self.note_entry(table.1, at, true)?;
+            }
         }
         Ok(())
     }
@@ -176,6 +95,10 @@ impl Heap<'_> {
     pub fn insert_all(&mut self, (kind, id): (Kind, Id), entries: &[Value]) -> Res<()> {
         if entries.len() < 1000 {
             return entries.chunks(kind.stride()).try_for_each(|entry| self.insert((kind, id), entry));
+        }
+        if let Order::Inserted(_) = self.order(id) {
+            let known = self.places(kind, id).into_iter().flat_map(|at| &self.items(id)[at..at + 2]);
+            return self.refill_in_order(id, &known.chain(entries).copied().collect::<Vec<_>>());
         }
         let row = self.table_row(kind, &[self.items(id), entries].concat())?;
         self.replace((kind, id), &row)
@@ -187,6 +110,7 @@ impl Heap<'_> {
         let Ok(at) = self.search((kind, id), key)? else { return Ok(None) };
         let value = self.items(id)[at + kind.stride() - 1];
         self.splice((kind, id), at..at + kind.stride(), &[])?;
+        self.note_entry(id, at, false)?;
         Ok(Some(value))
     }
 
@@ -203,7 +127,7 @@ impl Heap<'_> {
         Ok(row)
     }
 
-    /// A new object of any kind from entries in any order.
+    /// A new object of any kind. A table forgets the order of the entries.
     pub fn build(&mut self, kind: Kind, entries: &[Value]) -> Res<Value> {
         if !kind.is_table() {
             return self.make(kind, entries);

@@ -3,7 +3,7 @@
 use unavez_engine::{Answer, Opaque, View};
 
 use super::pack::tag;
-use super::{Builtin, Heap, Id, Kind, Name, Res, Value, mark, marked};
+use super::{Builtin, Float, Heap, Id, Kind, Name, Order, Res, Value, mark, marked};
 
 pub struct Unpacker<'v> {
     bytes: &'v [u8],
@@ -56,12 +56,17 @@ impl<'v> Unpacker<'v> {
             tag::NONE => return Ok(Value::None),
             tag::FALSE => return Ok(Value::Bool(false)),
             tag::TRUE => return Ok(Value::Bool(true)),
+            tag::FORGOTTEN => {
+                let dict = self.value(heap)?;
+                return heap.set_order(dict.id(), Order::Forgotten).map(|()| dict);
+            }
             tag => tag,
         };
         let wide = self.varint();
         let (small, index) = (wide as u32, wide as usize);
         Ok(match tag {
             tag::INT => Value::Int((wide >> 1) as i64 ^ -((wide & 1) as i64)),
+            tag::FLOAT => Value::Float(Float(wide.swap_bytes())),
             tag::STR => heap.string(self.text(index))?,
             tag::MARKED_STR => {
                 let text = self.text(index);
@@ -85,7 +90,7 @@ impl<'v> Unpacker<'v> {
     }
 
     fn object(&mut self, heap: &mut Heap, tag: u8, len: usize) -> Res<Value> {
-        let kind = Kind::ALL[usize::from(tag % tag::OBJECT)];
+        let kind = if tag == tag::INSERTED { Kind::Dict } else { Kind::ALL[usize::from(tag % tag::OBJECT)] };
         let id = heap.blank(kind, len)?;
         if kind.has_identity() {
             self.seen.push(Value::Obj(kind, id));
@@ -94,7 +99,9 @@ impl<'v> Unpacker<'v> {
             let item = self.value(heap)?;
             heap.items_mut(id)?[at] = item;
         }
-        if tag >= tag::UNSORTED {
+        if tag == tag::INSERTED {
+            heap.sort_in_order(id)?;
+        } else if tag >= tag::UNSORTED {
             let row = heap.table_row(kind, heap.items(id))?;
             heap.items_mut(id)?.copy_from_slice(&row);
         }

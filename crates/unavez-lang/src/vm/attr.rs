@@ -46,6 +46,15 @@ impl Machine<'_> {
         let text = self.unit.name(name);
         match object {
             Value::Service(service) => self.service_attribute(service, name),
+            Value::Request(_) if text == "payload" && self.misses_payload() => Err(refuse(
+                "this reads `payload`, but no request declares one, so it is always None",
+                "declare the requests, as in `request(\"order-1\", payload=100)`",
+            )),
+            Value::Obj(Kind::Operation, id)
+                if let Some(at) = Delivery::FIELDS[..2].iter().position(|it| *it == text) =>
+            {
+                Ok(self.heap.items(id)[at])
+            }
             Value::Request(request) => {
                 let request = &self.world.requests[request as usize];
                 request.field(text).ok_or_else(|| {
@@ -64,15 +73,21 @@ impl Machine<'_> {
         }
     }
 
+    /// Services read the payload whether or not there is one. An attempt that does counts on it.
+    fn misses_payload(&self) -> bool {
+        !self.world.declares_payload && matches!(self.mode, Mode::Attempt(_)) && self.runs_for_user()
+    }
+
     fn no_attribute(&self, object: Value, name: &str) -> Box<Trap> {
         let what = self.type_name(object);
         if object == Value::None || methods::belongs_elsewhere(object, name) {
             return throw(Exc::AttributeError, format!("'{what}' object has no attribute '{name}'"));
         }
         let help = match object.kind() {
-            _ if Delivery::FIELDS.contains(&name) => {
-                Some("that is a field of a request: pass `req` itself".to_owned())
-            }
+            Some(Kind::Operation) => Some("it has an `id` and a `payload`".to_owned()),
+            _ if Delivery::FIELDS.contains(&name) => Some(
+                "that is a field of a request: pass `req` itself, or read it from `operation(x)`".to_owned(),
+            ),
             Some(Kind::Exception) => Some("what it was raised with is in `args`".to_owned()),
             Some(Kind::Dict) => did_you_mean(name, methods::of(object).iter().copied())
                 .or_else(|| Some(format!("to read an entry, write `[\"{name}\"]`"))),
@@ -92,6 +107,13 @@ impl Machine<'_> {
             Mode::TopLevel => Ok(Some(initial)),
             Mode::Setup(running) if running == service => Ok(Some(initial)),
             Mode::Attempt(_) if self.in_client() => Ok(Some(initial)),
+            Mode::Predicate if self.world.class_of(service).local => Err(refuse(
+                format!(
+                    "each process has its own {}, so an invariant or a goal cannot read it",
+                    self.world.services[service as usize].name
+                ),
+                "check it with an `assert` in one of its methods",
+            )),
             Mode::Predicate => {
                 self.env.reads(service as usize);
                 let first = self.heap.next_id();

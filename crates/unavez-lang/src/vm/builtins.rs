@@ -5,20 +5,38 @@ use ruff_python_ast::Operator;
 use super::Machine;
 use super::args::Args;
 use crate::limits;
-use crate::value::{Builtin, Exc, Kind, Res, Value, arithmetic, overflow, parse_int, refuse, throw};
+use crate::value::{
+    Builtin, Exc, Kind, Res, Value, overflow, parse_float, parse_int, refuse, round, throw, truncate,
+};
 
 impl Machine<'_> {
     pub(super) fn builtin(&mut self, builtin: Builtin, args: &Args) -> Res<Value> {
         let only = || args.take(1).map(|[value]| value);
         match builtin {
+            Builtin::Abs if let [Value::Float(x)] = args.unnamed()? => Value::float(x.get().abs()),
             Builtin::Abs => only()?.int()?.checked_abs().map(Value::Int).ok_or_else(overflow),
             Builtin::Bool => args.take(0).map(|[value]| Value::Bool(self.heap.truth(value))),
+            Builtin::Callable => Ok(Value::Bool(only()?.is_callable())),
+            Builtin::Operation => self.bind(args, 1, ["x"]).and_then(|[value]| self.operation(value)),
+            Builtin::HasRead => {
+                let [key, current] = args.take(0)?;
+                self.has_read(key, current != Value::Bool(false)).map(|()| Value::None)
+            }
+            Builtin::HasWritten => {
+                let [key, does, unconditional] = args.take(3)?;
+                self.has_written(key, does.given(), self.heap.truth(unconditional)).map(|()| Value::None)
+            }
             Builtin::Len => self.len(only()?).map(Value::Int),
             Builtin::Int => self.int(args),
+            Builtin::Float => args.take(0).and_then(|[value]| self.float(value.or(Value::Int(0)))),
+            Builtin::Round => {
+                let [number, digits] = self.bind(args, 1, ["number", "ndigits"])?;
+                round(number, digits.given().map(Value::int).transpose()?)
+            }
             Builtin::Divmod => {
                 let [a, b] = args.take(2)?;
-                let part = |op| arithmetic(op, a.int()?, b.int()?).map(Value::Int);
-                self.heap.make(Kind::Tuple, &[part(Operator::FloorDiv)?, part(Operator::Mod)?])
+                let parts = [self.binary(Operator::FloorDiv, a, b)?, self.binary(Operator::Mod, a, b)?];
+                self.heap.make(Kind::Tuple, &parts)
             }
             Builtin::Str | Builtin::Repr => {
                 let (required, conversion) =
@@ -33,7 +51,7 @@ impl Machine<'_> {
             Builtin::Set => self.collection(Kind::Set, args),
             Builtin::FrozenSet => self.collection(Kind::FrozenSet, args),
             Builtin::Dict => {
-                let dict = self.heap.make(Kind::Dict, &[])?;
+                let dict = self.new_dict(&[])?;
                 self.update_dict_with(dict, args).map(|()| dict)
             }
             Builtin::Range => self.range(args),
@@ -86,9 +104,24 @@ impl Machine<'_> {
                 Ok(Value::Int(number))
             }
             [Value::Opaque(_), _] => Err(refuse("an opaque value is not a number", "compare it with `==`")),
+            [Value::Float(x), Value::Unbound] => truncate(x.get()),
             [value, Value::Unbound] => value.or(Value::Int(0)).int().map(Value::Int),
             _ => Err(throw(Exc::TypeError, "int() can't convert non-string with explicit base")),
         }
+    }
+
+    fn float(&self, value: Value) -> Res<Value> {
+        let Value::Str(text) = value else { return Value::float(value.real()?) };
+        let string = self.heap.plain(text)?;
+        self.heap.spend(string.len())?;
+        if string.chars().any(|c| !c.is_ascii() && c.is_numeric()) {
+            return Err(refuse("`float` reads only ASCII digits", "write the number with 0 to 9"));
+        }
+        let Some(number) = parse_float(string) else {
+            let shown = self.printer().repr(value)?;
+            return Err(throw(Exc::ValueError, format!("could not convert string to float: {shown}")));
+        };
+        Value::float(number)
     }
 
     fn range(&mut self, args: &Args) -> Res<Value> {
@@ -103,13 +136,14 @@ impl Machine<'_> {
     }
 
     fn is_instance(&self, value: Value, of: Value, depth: usize) -> Res<bool> {
-        use Builtin::{Bool, Dict, FrozenSet, Int, List, Range, Set, Str, Tuple};
+        use Builtin::{Bool, Dict, Float, FrozenSet, Int, List, Range, Set, Str, Tuple};
         self.heap.spend(1)?;
         match (of, value) {
             (Value::Builtin(Int), _) => Ok(value.as_int().is_some()),
-            (Value::Builtin(of @ (Bool | Dict | FrozenSet | List | Range | Set | Str | Tuple)), _) => {
-                Ok(value.type_name() == of.name())
-            }
+            (
+                Value::Builtin(of @ (Bool | Dict | Float | FrozenSet | List | Range | Set | Str | Tuple)),
+                _,
+            ) => Ok(value.type_name() == of.name()),
             (Value::Class(of), Value::Service(it)) => {
                 Ok(self.world.inherits(self.world.services[it as usize].class, of))
             }
@@ -122,7 +156,7 @@ impl Machine<'_> {
             }
             _ => Err(refuse(
                 "the second argument of `isinstance` must be a type, or a tuple of types",
-                "use bool, int, str, tuple, list, dict, set, frozenset, range or a class",
+                "use bool, int, float, str, tuple, list, dict, set, frozenset, range or a class",
             )),
         }
     }

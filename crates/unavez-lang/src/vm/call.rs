@@ -124,7 +124,7 @@ impl<'a> Machine<'a> {
         let named = self.stack.split_off(self.stack.len() - names.len());
         let pairs: Vec<Value> = names.iter().zip(named).flat_map(|(&name, value)| [name, value]).collect();
         let positional = self.stack.split_off(self.stack.len() - (count - names.len()));
-        let operands = [self.heap.make(Kind::Tuple, &positional)?, self.heap.build(Kind::Dict, &pairs)?];
+        let operands = [self.heap.make(Kind::Tuple, &positional)?, self.heap.dict_in_order(&pairs)?];
         self.stack.extend(operands);
         self.call_helper(Helper::Drained, 3, &[])
     }
@@ -268,8 +268,11 @@ impl<'a> Machine<'a> {
 
     /// Ends the running function.
     pub(super) fn leave(&mut self, result: Value) -> Res<()> {
-        if self.pop_frame()?.code.is_generator {
-            self.frame().pc = self.driving_loop().1;
+        if self.frame().code.starts_over() {
+            self.rewind_generator()?;
+            self.end_driving_loop();
+        } else if self.pop_frame()?.code.is_generator {
+            self.end_driving_loop();
         } else {
             self.push(result);
         }

@@ -12,7 +12,7 @@ impl Machine<'_> {
     pub(super) fn define_class(&mut self, definition: u32) -> Res<()> {
         let def = &self.unit.classes[definition as usize];
         let values = self.stack.split_off(self.stack.len() - def.members.len());
-        let [base, ordered] = self.operands();
+        let [base, ordered, local] = self.operands();
         let (base, other_ancestors) = self.split_bases(base)?;
         let base = match base {
             Value::Unbound => None,
@@ -58,6 +58,8 @@ impl Machine<'_> {
         class.other_ancestors.sort_unstable();
         class.other_ancestors.dedup();
         class.ordered = self.heap.truth(ordered.or(Value::Bool(class.ordered)));
+        class.local = self.heap.truth(local.or(Value::Bool(class.local)));
+        class.has_library_code |= !self.runs_for_user();
         for (&(name, is_event), value) in def.members.iter().zip(values) {
             let member = Member { name, value, is_event };
             match class.members.iter_mut().find(|member| member.name == name) {
@@ -110,7 +112,8 @@ impl Machine<'_> {
         }
         let service = self.world.services.len() as u32;
         let attributes = self.heap.make(Kind::Instance, &[])?;
-        let instance = Instance { name: String::new(), class, attributes, place: self.place() };
+        let instance =
+            Instance { name: String::new(), class, attributes, watches_updates: false, place: self.place() };
         self.world.to_mut().services.push(instance);
         if self.call_special(service, "__init__", count, names)? {
             if self.peek(0) != Value::None {

@@ -1,14 +1,15 @@
 //! The declarations of the top level.
 
 use unavez_engine::{
-    Assumption, MAX_FAULTS, MAX_REQUESTS, MAX_WORKERS, Predicate, PredicateKind, Request, Role, RoleKind,
+    Assumption, MAX_FAULTS, MAX_PROCESSES, MAX_REQUESTS, MAX_WORKERS, Predicate, PredicateKind, Request,
+    Role, RoleKind,
 };
 
 use super::Machine;
 use super::args::Args;
 use crate::compiler::Op;
 use crate::value::{Builtin, Kind, Res, Value, refuse};
-use crate::world::{Budget, Declared, Delivery, Placed};
+use crate::world::{Budget, Declared, Delivery, Expected, Placed};
 
 impl Machine<'_> {
     pub(super) fn declaration(builtin: Builtin) -> Option<fn(&mut Self, &Args) -> Res<Value>> {
@@ -18,6 +19,8 @@ impl Machine<'_> {
             Builtin::MaxFaults => Self::max_faults,
             Builtin::Expect => Self::expect,
             Builtin::Handler => Self::handler,
+            Builtin::Part => Self::part,
+            Builtin::Processes => Self::processes,
             Builtin::Job => |this, args| this.worker(RoleKind::Job, args),
             Builtin::Task => |this, args| this.worker(RoleKind::Task, args),
             Builtin::Invariant => |this, args| this.condition(PredicateKind::Invariant, args),
@@ -26,7 +29,7 @@ impl Machine<'_> {
         })
     }
 
-    fn wrong<T>(&self, what: &str, value: Value, help: &str) -> Res<T> {
+    pub(super) fn wrong<T>(&self, what: &str, value: Value, help: &str) -> Res<T> {
         Err(refuse(format!("{what}, not {}", self.show(value)), help))
     }
 
@@ -66,7 +69,9 @@ impl Machine<'_> {
         delivery
             .fields
             .extend(envelope.into_iter().map(|(name, value)| (self.keyword(name).to_owned(), value)));
-        self.world.to_mut().requests.push(delivery);
+        let world = self.world.to_mut();
+        world.declares_payload |= payload != Value::Unbound;
+        world.requests.push(delivery);
         Ok(Value::Request(self.world.requests.len() as u32 - 1))
     }
 
@@ -120,8 +125,33 @@ impl Machine<'_> {
         Ok(Value::None)
     }
 
+    fn processes(&mut self, args: &Args) -> Res<Value> {
+        let [n] = self.bind(args, 1, ["n"])?;
+        let Value::Int(count) = n else {
+            return self.wrong("`processes` needs a number", n, "the default is 2");
+        };
+        if !(1..=MAX_PROCESSES as i64).contains(&count) {
+            return self.wrong(
+                &format!("`processes` must be from 1 to {MAX_PROCESSES}"),
+                n,
+                "two show most races",
+            );
+        }
+        if self.world.to_mut().processes.replace(count as usize).is_some() {
+            return Err(refuse("`processes` is declared twice", "keep one"));
+        }
+        Ok(Value::None)
+    }
+
     fn expect(&mut self, args: &Args) -> Res<Value> {
-        let item = self.strings(args.unnamed()?, "write `expect(\"duplicate-action\", \"crash\")`")?;
+        let help = "write `expect(\"duplicate-action\", \"crash\", of=mail)`";
+        let [of] = self.bind(&Args { positional: &[], ..*args }, 0, ["of"])?;
+        if !matches!(of, Value::Unbound | Value::None | Value::Service(_) | Value::Str(_)) {
+            return self.wrong("`of` needs a service", of, help);
+        }
+        let name = matches!(of, Value::Str(_)).then(|| self.keyword(of).to_owned());
+        let service = if let Value::Service(service) = of { Some(service as usize) } else { None };
+        let item = Expected { words: self.strings(args.positional, help)?, service, name };
         let expected = Placed { item, place: self.place() };
         self.heap.spend(100)?;
         self.world.to_mut().expected.push(expected);
@@ -159,7 +189,13 @@ impl Machine<'_> {
         Ok(code.name.clone())
     }
 
-    fn role(&mut self, kind: RoleKind, function: Value, workers: Value, args: &Args) -> Res<Value> {
+    pub(super) fn role(
+        &mut self,
+        kind: RoleKind,
+        function: Value,
+        workers: Value,
+        args: &Args,
+    ) -> Res<Value> {
         let name = self.declared_name(function, usize::from(kind == RoleKind::Handler), args)?;
         let workers = match workers {
             Value::Int(n) if (1..=MAX_WORKERS as i64).contains(&n) => n as usize,
@@ -180,63 +216,6 @@ impl Machine<'_> {
         self.role(kind, function, workers.or(Value::Int(1)), args)
     }
 
-    fn handler(&mut self, args: &Args) -> Res<Value> {
-        let [function, does, workers, may_repeat] =
-            self.bind(args, 1, ["", "does", "workers", "may_repeat"])?;
-        if self.world.roles.iter().any(|role| role.spec.kind == RoleKind::Handler) {
-            return Err(refuse(
-                "a model can have only one handler",
-                "branch on a field of the request in that one",
-            ));
-        }
-        if does == Value::Unbound {
-            let message = "the handler needs `does=[...]`, the services whose action DONE promises";
-            return Err(refuse(
-                message,
-                "write `@handler(does=[payments])`, or `does=[]` if it promises none",
-            ));
-        }
-        if !does.is(Kind::List) {
-            return self.wrong(
-                "`does` must be a list",
-                does,
-                "write `does=[a, b]` for both, or `does=[(a, b)]` for either",
-            );
-        }
-        let action = |entry: &Value| match self.heap.parts(*entry) {
-            members @ [_, ..] if entry.is(Kind::Tuple) => self.service_indices(members, "does"),
-            _ => self.service_indices(&[*entry], "does"),
-        };
-        let does = self.heap.parts(does).iter().map(action).collect::<Res<Vec<_>>>()?;
-        let mut listed = does.concat();
-        listed.sort_unstable();
-        if listed.windows(2).any(|pair| pair[0] == pair[1]) {
-            return Err(refuse(
-                "a service is in `does` twice",
-                "name it once; for two actions, make two services",
-            ));
-        }
-        if !matches!(may_repeat, Value::Unbound | Value::Obj(Kind::List | Kind::Tuple | Kind::Set, _)) {
-            return self.wrong("`may_repeat` must be a list", may_repeat, "write `may_repeat=[mail]`");
-        }
-        let may_repeat = self.service_indices(self.heap.parts(may_repeat), "may_repeat")?;
-        let world = self.world.to_mut();
-        (world.does, world.may_repeat) = (does, may_repeat);
-        self.role(RoleKind::Handler, function, workers.or(Value::Int(2)), args)
-    }
-
-    fn service_indices(&self, values: &[Value], option: &str) -> Res<Vec<usize>> {
-        let index = |&value: &Value| match value {
-            Value::Service(service) => Ok(service as usize),
-            _ => self.wrong(
-                &format!("`{option}` lists services"),
-                value,
-                "name the variable of `payments = Provider()`",
-            ),
-        };
-        values.iter().map(index).collect()
-    }
-
     fn condition(&mut self, kind: PredicateKind, args: &Args) -> Res<Value> {
         let [function] = self.bind(args, 1, [""])?;
         let name = self.declared_name(function, 0, args)?;
@@ -246,11 +225,36 @@ impl Machine<'_> {
                 "return whether the condition holds",
             ));
         }
-        self.world
-            .to_mut()
-            .predicates
-            .push(Declared { spec: Predicate { name, kind, site: None, code: String::new() }, function });
+        if let Some(error) = &self.code_of(function).true_result {
+            return Err(error.clone().into());
+        }
+        let spec = Predicate {
+            name,
+            kind,
+            code: String::new(),
+            site: Some(self.unit.site(self.code_of(function).place)),
+        };
+        self.world.to_mut().predicates.push(Declared { spec, function });
         Ok(function)
+    }
+
+    /// The truth of a predicate's result, or of what `wait` is given. A value that is true only by its type is
+    /// a slip.
+    pub(super) fn verdict(&self, value: Value) -> Res<bool> {
+        let starts_with_truth = matches!(self.heap.parts(value).first(), Some(Value::Bool(_)));
+        let help = match value {
+            Value::Obj(Kind::Tuple | Kind::List, _) if starts_with_truth => {
+                "join the conditions with `and` or `all(...)`"
+            }
+            Value::Obj(kind, _) if kind.is_iterator() => "wrap it in `all(...)` or `any(...)`",
+            Value::Service(_) => "look at one of its attributes, as in `db.rows`",
+            _ if value.is_callable() => "call it: add `()`",
+            _ => return Ok(self.heap.truth(value)),
+        };
+        Err(refuse(
+            format!("this condition is {}, which counts as true whatever it holds", self.show(value)),
+            help,
+        ))
     }
 
     /// Checks that `--set` may put the top value in place of the one under it.

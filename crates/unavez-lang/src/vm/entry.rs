@@ -7,6 +7,7 @@ use unavez_engine::{Halt, ModelError, Packed, RoleKind, Served, Stop, View};
 use super::observe::Observer;
 use super::{Call, Machine, Mode, Outside};
 use crate::compiler::{Op, Unit};
+use crate::load::error_in;
 use crate::value::{Exc, Heap, Kind, Res, Sharing, Store, Trap, Unpacker, Value};
 use crate::world::World;
 
@@ -15,11 +16,22 @@ const ANSWERS: &str = "return DONE, ACCEPTED, REJECTED or RETRY";
 impl<'a> Machine<'a> {
     /// Runs the top level of a file.
     pub fn top_level(unit: &Unit, world: &mut World, store: &mut Store, code: usize) -> Result<(), Halt> {
+        Self::at_top_level(unit, world, store, |machine| {
+            let function = machine.heap.make(Kind::Function, &[Value::count(code)])?;
+            machine.run_function(function, &[]).map(drop)
+        })
+    }
+
+    /// Does work that may still change the world and its constants.
+    pub fn at_top_level<T>(
+        unit: &Unit,
+        world: &mut World,
+        store: &mut Store,
+        work: impl FnOnce(&mut Machine) -> Res<T>,
+    ) -> Result<T, Halt> {
         let (heap, outside) = (Heap::top_level(std::mem::take(store)), &mut Outside);
         let mut machine = Machine::with(unit, Cow::Owned(std::mem::take(world)), heap, outside);
-        let function = machine.heap.make(Kind::Function, &[Value::count(code)]);
-        let result = function.and_then(|function| machine.run_function(function, &[]));
-        let result = result.map(drop).map_err(|trap| machine.halt(*trap));
+        let result = work(&mut machine).map_err(|trap| machine.halt(*trap));
         (*world, *store) = (machine.world.into_owned(), machine.heap.into_store());
         result
     }
@@ -46,7 +58,11 @@ impl<'a> Machine<'a> {
     pub fn resume(&mut self, local: View, reply: Option<View>) -> Res<Stop> {
         let service = self.unpack_attempt(local)?;
         let reply = match reply {
-            Some(reply) => unpack_reply(reply, &mut self.heap)?,
+            Some(reply) => {
+                let (outcome, reads) = unpack_whole_reply(reply, &mut self.heap)?;
+                self.reads = reads.or(self.reads);
+                outcome
+            }
             None => {
                 self.close_blocks(service);
                 Err(self.new_exception(Exc::Timeout as u32, &[])?)
@@ -68,9 +84,11 @@ impl<'a> Machine<'a> {
             Err(Trap::Suspend(stop)) => Ok(stop),
             Err(Trap::Raise(exception)) if !Exc::is_mistake(self.heap.class_of(exception)) => {
                 let class = self.world.class(self.heap.class_of(exception)).name.clone();
+                let place = self.origin(exception).map(|(code, pc)| code.place_of(pc));
+                let site = place.or(self.raised.map(|(_, place)| place)).map(|place| self.unit.site(place));
                 let exception =
                     if self.env.recording() { self.show_exception(exception) } else { String::new() };
-                Ok(Stop::Raised { exception, class, site: None })
+                Ok(Stop::Raised { exception, class, site })
             }
             Err(other) => Err(Box::new(other)),
         }
@@ -101,6 +119,8 @@ impl<'a> Machine<'a> {
                 return Err(self.unit.locate(error, Some(place)).into());
             }
         };
+        let place =
+            self.answered.filter(|&(given, _)| Some(given) == answer).map_or(place, |(_, place)| place);
         Ok(Stop::Return { answer, site: self.unit.site(place) })
     }
 
@@ -116,7 +136,9 @@ impl<'a> Machine<'a> {
     }
 
     fn pack_state(&self, attributes: Value) -> Res<Packed> {
-        self.pack(Sharing::Constants, |packer| packer.value(attributes))
+        let built_in =
+            self.mode.service().is_none_or(|service| self.world.class_of(service).has_library_code);
+        self.pack(Sharing::Constants, |packer| packer.attributes(attributes, built_in))
     }
 
     pub fn serve(&mut self, service: u32, state: View, call: View) -> Res<Served> {
@@ -133,7 +155,8 @@ impl<'a> Machine<'a> {
         self.note_result(value);
         let reply = self.pack(Sharing::Functions, |packer| {
             packer.number(raised.into());
-            packer.value(value)
+            packer.value(value)?;
+            packer.value(self.reads)
         })?;
         let class = self.heap.class_of(value);
         let unheard = raised && Exc::is_mistake(class) && call.caught >> class & 1 == 0;
@@ -159,7 +182,8 @@ impl<'a> Machine<'a> {
     pub fn predicate(&mut self, predicate: usize, states: &'a [View<'a>]) -> Res<bool> {
         (self.mode, self.states) = (Mode::Predicate, states);
         let result = self.run_function(self.world.predicates[predicate].function, &[])?;
-        Ok(self.heap.truth(result))
+        let place = self.ended.map(|frame| frame.code.place_of(frame.current()));
+        self.verdict(result).map_err(|trap| self.unit.locate(error_in(*trap), place).into())
     }
 
     /// The heap of a suspended attempt, and the variables of the user's code in it that still matter.
@@ -181,7 +205,12 @@ impl<'a> Machine<'a> {
 
 /// What a method returned, or else what it raised.
 pub fn unpack_reply(reply: View, heap: &mut Heap) -> Res<Result<Value, Value>> {
+    unpack_whole_reply(reply, heap).map(|(outcome, _)| outcome)
+}
+
+/// The same, with all that the caller has read by now, if the service watches for lost updates.
+fn unpack_whole_reply(reply: View, heap: &mut Heap) -> Res<(Result<Value, Value>, Value)> {
     let mut unpacker = Unpacker::new(reply);
-    let raised = unpacker.number() != 0;
-    unpacker.value(heap).map(|value| if raised { Err(value) } else { Ok(value) })
+    let (raised, value) = (unpacker.number() != 0, unpacker.value(heap)?);
+    Ok((if raised { Err(value) } else { Ok(value) }, unpacker.value(heap)?))
 }

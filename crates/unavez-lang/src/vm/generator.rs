@@ -43,13 +43,30 @@ impl Machine<'_> {
     }
 
     pub(super) fn pause_generator(&mut self) -> Res<()> {
-        let (item, frame) = (self.pop(), *self.frame());
+        let item = self.pop();
+        self.save_generator().map(|()| self.push(item))
+    }
+
+    /// Suspends a generator that [starts over](crate::compiler::Code::starts_over), at its start.
+    pub(super) fn rewind_generator(&mut self) -> Res<()> {
+        let frame = *self.frame();
+        self.frame().pc = 0;
+        self.stack.truncate(frame.base + frame.code.variables.len());
+        self.save_generator()
+    }
+
+    /// Leaves the loop that has asked a generator for an item.
+    pub(super) fn end_driving_loop(&mut self) {
+        self.frame().pc = self.driving_loop().1;
+    }
+
+    fn save_generator(&mut self) -> Res<()> {
+        let frame = *self.frame();
         self.frames.pop();
         self.stack[frame.base - 1] = Value::count(frame.pc);
         let generator = self.driving_loop().0.id();
         self.heap.splice((Kind::Generator, generator), 1..2, &self.stack[frame.base - 1..])?;
         self.stack.truncate(frame.base - 1);
-        self.push(item);
         Ok(())
     }
 }

@@ -92,7 +92,7 @@ impl Machine<'_> {
 
     pub(super) fn store_index(&mut self, container: Value, key: Value, value: Value) -> Res<()> {
         match container {
-            Value::Obj(Kind::Dict, id) => self.heap.insert((Kind::Dict, id), &[key, value]),
+            Value::Obj(Kind::Dict, id) => self.insert_entries(id, &[key, value]),
             Value::Obj(Kind::List, id) if key.is(Kind::Slice) => {
                 let (part, items) = (self.selection(container, key)?, self.collect(value, true)?);
                 if part.step == 1 {

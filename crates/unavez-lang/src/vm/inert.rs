@@ -56,6 +56,10 @@ enum Fact {
     Some(Kind),
     /// The `get` of one of its dicts.
     Get,
+    /// What `operation` gives.
+    Operation,
+    /// Some value that can be a key.
+    Key,
     Unknown,
 }
 
@@ -125,7 +129,8 @@ impl Machine<'_> {
 
     /// Applies an instruction that can neither fail nor change anything.
     fn harmless(&self, op: Op, service: u32, stack: &mut Vec<Fact>) -> Option<()> {
-        let is_key = |fact: Fact| matches!(fact, Fact::Exactly(key) if self.heap.is_key(key));
+        let is_key =
+            |fact: Fact| fact == Fact::Key || matches!(fact, Fact::Exactly(key) if self.heap.is_key(key));
         let (operands, result) = match (op, &stack[..]) {
             (Op::Reach(_), _) => return Some(()),
             (Op::Pop, _) => return stack.pop().map(drop),
@@ -143,9 +148,15 @@ impl Machine<'_> {
             (Op::Compare(CmpOp::In), [.., key, Fact::Some(_)]) if is_key(*key) => (2, Fact::Unknown),
             (Op::Call(1), [.., Fact::Get, key]) if is_key(*key) => (2, Fact::Unknown),
             (Op::Call(2), [.., Fact::Get, key, _]) if is_key(*key) => (3, Fact::Unknown),
+            // What a read notes goes into its reply, which nobody gets.
+            (Op::Call(0), [.., Fact::Exactly(Value::Builtin(Builtin::HasRead))]) => (1, Fact::Unknown),
             (Op::Call(1), [.., Fact::Exactly(Value::Builtin(builtin)), argument]) => {
                 match (builtin, argument) {
                     (Builtin::Wait | Builtin::Bool, _) | (Builtin::Len, Fact::Some(_)) => (2, Fact::Unknown),
+                    (Builtin::HasRead, key) if is_key(*key) => (2, Fact::Unknown),
+                    (Builtin::Operation, Fact::Exactly(it)) if self.is_plain_action(*it) => {
+                        (2, Fact::Operation)
+                    }
                     (Builtin::Fault, Fact::Exactly(Value::Str(kind)))
                         if kind.ascii && !self.heap.str(*kind).is_empty() =>
                     {
@@ -172,6 +183,7 @@ impl Machine<'_> {
                 let kind = first.kind().filter(|kind| matches!(kind, Kind::Dict | Kind::Set | Kind::List));
                 Some(kind.filter(|_| !shapes.assigned.contains(&name)).map_or(Fact::Unknown, Fact::Some))
             }
+            Fact::Operation if self.unit.name(name) == "id" => Some(Fact::Key),
             Fact::Some(Kind::Dict) if self.unit.name(name) == "get" => Some(Fact::Get),
             _ => None,
         }

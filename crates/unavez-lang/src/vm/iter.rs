@@ -1,58 +1,18 @@
-//! Iteration, and the orders that it must try.
-
-use unavez_engine::{Brackets, Pick, Value as Reflected};
+//! Iteration.
 
 use super::Machine;
-use crate::limits;
 use crate::value::{Exc, Heap, Kind, Progression, Res, Value, refuse, throw};
 
 impl Machine<'_> {
-    /// Chooses an order for the opaque values on which the order of a table depends.
-    ///
-    /// The choice holds for the rest of the execution, so two loops over one dict agree.
-    pub(super) fn settle_order(&mut self, table: Value) -> Res<()> {
-        let Value::Obj(kind, id) = table else { return Ok(()) };
-        if self.heap.opaques.len() < 2 || !kind.is_table() {
-            return Ok(());
-        }
-        for opaque in self.heap.undecided(kind, id) {
-            let among = self.heap.ranking.len() + 1;
-            if among > limits::ORDERED_OPAQUES {
-                let message = format!("this would try every order of more than {} opaque values", among - 1);
-                return Err(refuse(
-                    message,
-                    "use `choose` to take one item at a time, or keep them in a list",
-                ));
-            }
-            let at = if among == 1 { 0 } else { self.env.choose(among)? };
-            self.heap.ranking.insert(at, opaque);
-            if among > 1 && self.env.recording() {
-                let order: Vec<_> =
-                    self.heap.ranking.iter().map(|&it| self.reflect(Value::Opaque(it))).collect();
-                let names: Vec<_> = order.iter().map(Reflected::to_string).collect();
-                let order = Box::new(Reflected::Sequence(Brackets::List, order));
-                let value = Reflected::Spelled(format!("the order {}", names.join(", ")), order);
-                self.env.note_pick(Pick { value, among });
-            }
-        }
-        Ok(())
-    }
-
     /// The keys of a dict, a set or a view.
     fn keys(&mut self, source: Value, ordered: bool) -> Res<Vec<Value>> {
         let table = self.heap.table_of(source);
-        let stride = table.kind().map_or(1, Kind::stride);
-        let mut keys: Vec<Value> = self.heap.parts(table).iter().step_by(stride).copied().collect();
-        self.heap.spend(keys.len() / 4)?;
-        if ordered && self.heap.opaques.len() > 1 {
-            self.settle_order(table)?;
-            keys.sort_by(|&a, &b| self.heap.visiting_order(a, b));
-        }
-        Ok(keys)
+        let places = self.places(table, ordered)?;
+        Ok(places.into_iter().map(|at| self.heap.parts(table)[at]).collect())
     }
 
     /// What a dict, a set or a view gives for a key.
-    fn item_for(&mut self, source: Value, key: Value) -> Res<Value> {
+    pub(super) fn item_for(&mut self, source: Value, key: Value) -> Res<Value> {
         let changed = || throw(Exc::RuntimeError, "dictionary keys changed during iteration");
         let value = self.heap.lookup(self.heap.table_of(source), key)?.ok_or_else(changed)?;
         match source.kind() {
@@ -80,7 +40,7 @@ impl Machine<'_> {
         }
     }
 
-    fn is_keyed(&self, source: Value) -> bool {
+    pub(super) fn is_keyed(&self, source: Value) -> bool {
         self.heap.table_of(source).kind().is_some_and(Kind::is_table)
     }
 
@@ -154,8 +114,14 @@ impl Machine<'_> {
                 self.heap.spend(text.len())?;
                 text.chars().map(|c| self.heap.string(c.encode_utf8(&mut [0; 4]))).collect()
             }
-            Value::Obj(Kind::Range | Kind::Cursor | Kind::Scan, _) => {
-                Heap::check_length(self.heap.length(source).unwrap_or(0) as usize)?;
+            Value::Obj(Kind::Range, id) => {
+                let range = Progression::of(self.heap.items(id));
+                let len = range.len() as usize;
+                Heap::check_length(len).and_then(|()| self.heap.spend(len))?;
+                let (start, step) = (range.start as i64, range.step as i64);
+                Ok((0..len as i64).map(|at| Value::Int(start.wrapping_add(at.wrapping_mul(step)))).collect())
+            }
+            Value::Obj(Kind::Cursor | Kind::Scan, _) => {
                 let (iterator, mut items) = (self.iterate(source, ordered)?, Vec::new());
                 while let Some(item) = self.advance(iterator)? {
                     items.push(item);
@@ -171,14 +137,6 @@ impl Machine<'_> {
                 Err(self
                     .not_a_collection(source, format!("'{}' object is not iterable", self.type_name(source))))
             }
-        }
-    }
-
-    /// A dict's keys and values in turn.
-    pub(super) fn pairs(&self, dict: Value) -> Res<Vec<Value>> {
-        match dict {
-            Value::Obj(Kind::Dict, id) => self.heap.copied(id),
-            _ => Err(throw(Exc::TypeError, format!("'{}' object is not a mapping", self.type_name(dict)))),
         }
     }
 

@@ -3,6 +3,7 @@
 //! All state is in the stack and the heap, never on Rust's own stack, so an attempt can be packed
 //! into bytes at any call to a service.
 
+mod action;
 mod args;
 mod attr;
 mod builtins;
@@ -12,12 +13,15 @@ mod client;
 mod declare;
 mod entry;
 mod generator;
+mod handler;
 mod index;
 mod inert;
 mod iter;
+mod lost_update;
 mod methods;
 mod observe;
 mod operators;
+mod order;
 mod outside;
 mod primitives;
 mod remote;
@@ -28,12 +32,13 @@ mod unwind;
 pub use attr::no_such_method;
 pub use entry::unpack_reply;
 pub use inert::Shapes;
+pub use lost_update::ACTIONS;
 pub use outside::Outside;
 pub use remote::Call;
 
 use std::borrow::Cow;
 
-use unavez_engine::{Env, View};
+use unavez_engine::{Answer, Env, View};
 
 use self::observe::Observer;
 use self::unwind::Spin;
@@ -106,6 +111,12 @@ pub struct Machine<'a> {
     states: &'a [View<'a>],
     /// For a method, whether its caller is in a `with` block on its service.
     within: bool,
+    /// What the attempt has read of the tables that watch for lost updates, or `Unbound`.
+    reads: Value,
+    /// The `return` that gave the answer which is being passed on, if that was since the last stop.
+    answered: Option<(Answer, Place)>,
+    /// The exception that was raised last, and where.
+    raised: Option<(Value, Place)>,
     /// The frame that ended last.
     ended: Option<Frame<'a>>,
     spin: Spin,
@@ -133,6 +144,9 @@ impl<'a> Machine<'a> {
             unpacked: Vec::new(),
             states: &[],
             within: false,
+            reads: Value::Unbound,
+            answered: None,
+            raised: None,
             ended: None,
             spin: Spin::default(),
             observer: None,

@@ -5,7 +5,10 @@ use std::cmp::Ordering;
 use ruff_python_ast::{CmpOp, Operator, UnaryOp};
 
 use super::Machine;
-use crate::value::{Exc, Heap, Kind, Progression, Res, Value, arithmetic, has_mark, refuse, throw};
+use crate::value::{
+    Exc, Heap, Kind, Progression, Res, Value, arithmetic, divide, float_arithmetic, has_mark, number_order,
+    refuse, throw,
+};
 use crate::world::Helper;
 
 impl Machine<'_> {
@@ -14,6 +17,8 @@ impl Machine<'_> {
             (UnaryOp::Not, _) => Ok(Value::Bool(!self.heap.truth(value))),
             (UnaryOp::UAdd, Some(n)) => Ok(Value::Int(n)),
             (UnaryOp::USub, Some(n)) => arithmetic(Operator::Sub, 0, n).map(Value::Int),
+            (UnaryOp::UAdd, None) if let Value::Float(_) = value => Ok(value),
+            (UnaryOp::USub, None) if let Value::Float(x) = value => Value::float(-x.get()),
             (UnaryOp::Invert, Some(n)) => Ok(Value::Int(!n)),
             _ => Err(throw(
                 Exc::TypeError,
@@ -24,20 +29,29 @@ impl Machine<'_> {
 
     pub(super) fn binary(&mut self, op: Operator, a: Value, b: Value) -> Res<Value> {
         use Operator::{Add, BitAnd, BitOr, BitXor, Mod, Mult, Sub};
-        if let (Some(x), Some(y)) = (a.as_int(), b.as_int()) {
+        if let (Some(x), Some(y)) = (a.as_int(), b.as_int())
+            && !(op == Operator::Pow && y < 0)
+        {
+            if op == Operator::Div {
+                return divide(x, y);
+            }
             let logical = matches!((op, a, b), (BitAnd | BitOr | BitXor, Value::Bool(_), Value::Bool(_)));
             return arithmetic(op, x, y).map(|n| if logical { Value::Bool(n != 0) } else { Value::Int(n) });
+        }
+        if let Some(result) = a.as_float().zip(b.as_float()).and_then(|(x, y)| float_arithmetic(op, x, y)) {
+            return result;
         }
         let is_view = |value: Value| matches!(value.kind(), Some(Kind::Keys | Kind::Items));
         match (op, a, b) {
             (Add, Value::Str(a), Value::Str(b)) => {
                 self.heap.string(&[self.heap.str(a), self.heap.str(b)].concat())
             }
-            (Add, Value::Obj(x @ (Kind::Tuple | Kind::List), a), Value::Obj(y, b))
-            | (BitOr, Value::Obj(x @ Kind::Dict, a), Value::Obj(y, b))
-                if x == y =>
-            {
-                self.heap.build(x, &[self.heap.items(a), self.heap.items(b)].concat())
+            (Add, Value::Obj(x @ (Kind::Tuple | Kind::List), a), Value::Obj(y, b)) if x == y => {
+                self.heap.make(x, &[self.heap.items(a), self.heap.items(b)].concat())
+            }
+            (BitOr, Value::Obj(Kind::Dict, _), Value::Obj(Kind::Dict, _)) => {
+                let entries = [self.pairs(a)?, self.pairs(b)?].concat();
+                self.new_dict(&entries)
             }
             (Mult, sequence, times) | (Mult, times, sequence)
                 if let Some(times) = times.as_int()
@@ -175,7 +189,9 @@ impl Machine<'_> {
                 Ok(item.is(Kind::Tuple) && self.heap.has_pair(container, self.heap.parts(item), 0)?)
             }
             (Value::Obj(Kind::Range, id), _) => {
-                Ok(item.as_int().is_some_and(|n| Progression::of(self.heap.items(id)).contains(n)))
+                let whole = item.as_int().or_else(|| Some(item.as_float()? as i64));
+                let equal = whole.filter(|&n| number_order(item, Value::Int(n)).is_some_and(Ordering::is_eq));
+                Ok(equal.is_some_and(|n| Progression::of(self.heap.items(id)).contains(n)))
             }
             (Value::Obj(Kind::Values, _), _) => {
                 let values = self.collect(container, false)?;

@@ -4,8 +4,8 @@ use unavez_engine::{Deed, Halt, Pick};
 
 use super::args::Args;
 use super::{Machine, Mode};
-use crate::value::{Builtin, Res, Trap, Value, refuse};
-use crate::world::Placed;
+use crate::limits;
+use crate::value::{Builtin, Kind, Res, Trap, Value, refuse};
 
 impl Machine<'_> {
     /// Checks that the running code may use a built-in.
@@ -52,13 +52,18 @@ impl Machine<'_> {
         let only = |name| self.bind(args, 1, [name]).map(|[value]| value);
         match builtin {
             Builtin::Choose => self.choose(only("items")?),
-            Builtin::Wait if self.heap.truth(only("condition")?) => Ok(Value::None),
+            Builtin::Wait if self.verdict(only("condition")?)? => Ok(Value::None),
             Builtin::Wait => Err(Halt::Blocked.into()),
             Builtin::Running => self.running(only("a")?).map(Value::Bool),
             Builtin::Fault => self.fault(only("kind")?).map(Value::Bool),
-            Builtin::Effect => self.deed(Deed::Act, only("req")?, builtin),
-            Builtin::Undo => self.deed(Deed::Undo, only("req")?, builtin),
-            Builtin::Escalate => self.deed(Deed::Escalate, only("req")?, builtin),
+            Builtin::Effect => self.deed(Deed::Act, only("req")?).map(|()| Value::None),
+            Builtin::Undo => self.deed(Deed::Undo, only("req")?).map(|()| Value::None),
+            Builtin::Escalate => self.deed(Deed::Escalate, only("req")?).map(|()| Value::None),
+            Builtin::BoundReached => {
+                let what = args.text(only("text")?)?;
+                self.env.bound_reached(self.heap.plain(what)?);
+                Ok(Value::None)
+            }
             Builtin::Sleep => Ok(Value::None),
             _ => {
                 let [] = args.take(0)?;
@@ -75,8 +80,21 @@ impl Machine<'_> {
     }
 
     fn choose(&mut self, source: Value) -> Res<Value> {
-        let items = self.collect(source, false)?;
-        if items.is_empty() {
+        // The step runs again for each item, so this must not look at the others.
+        let source = match source {
+            Value::Obj(Kind::Tuple | Kind::List | Kind::Range, _) => source,
+            _ if self.is_keyed(source) => source,
+            _ => {
+                let items = self.collect(source, false)?;
+                self.heap.make(Kind::Tuple, &items)?
+            }
+        };
+        let among = self.heap.length(source).unwrap_or(0) as usize;
+        if among > limits::CHOICES {
+            let message = format!("`choose` can try at most {} items, not {among}", limits::CHOICES);
+            return Err(refuse(message, "a few items of each kind show the same bugs as many"));
+        }
+        if among == 0 {
             return Err(match self.mode {
                 Mode::Attempt(_) => {
                     refuse("there is nothing to choose from", "test for that first: `if items:`")
@@ -84,9 +102,15 @@ impl Machine<'_> {
                 _ => Halt::Blocked.into(),
             });
         }
-        let item = items[self.env.choose(items.len())?];
+        let at = self.env.choose(among)?;
+        let item = match self.heap.table_of(source) {
+            Value::Obj(kind, id) if kind.is_table() => {
+                self.item_for(source, self.heap.items(id)[at * kind.stride()])?
+            }
+            _ => self.nth(source, at).unwrap_or(Value::None),
+        };
         if self.env.recording() {
-            self.env.note_pick(Pick { value: self.reflect(item), among: items.len() });
+            self.env.note_pick(Pick { value: self.reflect(item), among });
         }
         Ok(item)
     }
@@ -113,21 +137,5 @@ impl Machine<'_> {
                 "write `fault(\"stale-read\")`",
             )),
         }
-    }
-
-    fn deed(&mut self, deed: Deed, request: Value, builtin: Builtin) -> Res<Value> {
-        let Value::Request(request) = request else {
-            let message = format!("`{}` needs a request, not {}", builtin.name(), self.show(request));
-            return Err(refuse(message, "pass the request itself, `req`, rather than one of its fields"));
-        };
-        let request = request as usize;
-        match self.mode {
-            Mode::Setup(service) => {
-                let deed = Placed { item: (service as usize, deed, request), place: self.place() };
-                self.world.to_mut().deeds.push(deed);
-            }
-            _ => self.env.deed(deed, request.into())?,
-        }
-        Ok(Value::None)
     }
 }

@@ -12,6 +12,8 @@ pub struct Call {
     pub within: bool,
     /// A bit for each built-in exception class that the caller would catch.
     pub caught: usize,
+    /// What the caller has read, for a table that watches for lost updates; otherwise `Unbound`.
+    pub reads: Value,
     /// The names of the last arguments.
     pub names: Vec<Value>,
     pub arguments: Vec<Value>,
@@ -22,18 +24,23 @@ impl Call {
         for number in [self.method.0 as usize, self.within.into(), self.caught, self.names.len()] {
             packer.number(number);
         }
-        self.names.iter().chain(&self.arguments).try_for_each(|&value| packer.value(value))
+        [&self.reads]
+            .into_iter()
+            .chain(&self.names)
+            .chain(&self.arguments)
+            .try_for_each(|&value| packer.value(value))
     }
 
     pub fn unpack(view: View, heap: &mut Heap) -> Res<Self> {
         let mut unpacker = Unpacker::new(view);
         let [method, within, caught, named] = std::array::from_fn(|_| unpacker.number());
+        let reads = unpacker.value(heap)?;
         let names = (0..named).map(|_| unpacker.value(heap)).collect::<Res<_>>()?;
         let mut arguments = Vec::new();
         while !unpacker.is_done() {
             arguments.push(unpacker.value(heap)?);
         }
-        Ok(Self { method: Name(method as u32), within: within != 0, caught, names, arguments })
+        Ok(Self { method: Name(method as u32), within: within != 0, caught, reads, names, arguments })
     }
 }
 
@@ -67,7 +74,8 @@ impl<'a> Machine<'a> {
         harmless: bool,
     ) -> Res<()> {
         let within = self.stack.contains(&Value::Guard(service));
-        let call = Call { method, within, caught: self.caught_mistakes(), names, arguments };
+        let reads = if self.watches_updates(service) { self.reads } else { Value::Unbound };
+        let call = Call { method, within, caught: self.caught_mistakes(), reads, names, arguments };
         match self.mode {
             Mode::Attempt(_) if self.is_in_closed_block(service) => self.time_out(),
             Mode::Attempt(role) => Err(Box::new(Trap::Suspend(Stop::Call {
@@ -113,7 +121,7 @@ impl<'a> Machine<'a> {
     /// Runs a method, whose arguments are copies already, to its end.
     pub(super) fn run_method(&mut self, service: u32, call: &Call) -> Res<Value> {
         let floor = self.frames.len();
-        self.within = call.within;
+        (self.within, self.reads) = (call.within, call.reads);
         self.push(Value::Unbound);
         self.stack.extend(&call.arguments);
         let function = self.world.class_of(service).member(call.method).unwrap_or(Value::None);
@@ -149,6 +157,7 @@ impl<'a> Machine<'a> {
     fn write_attempt(&self, role: usize, service: u32, packer: &mut Packer) -> Res<()> {
         packer.number(role);
         packer.number(service as usize);
+        packer.value(self.reads)?;
         let ends = self.frames.iter().skip(1).map(|frame| frame.base - 1).chain([self.stack.len()]);
         for (frame, end) in self.frames.iter().zip(ends) {
             let (variables, operands) = self.stack[frame.base..end].split_at(frame.code.variables.len());
@@ -164,6 +173,7 @@ impl<'a> Machine<'a> {
         let mut unpacker = Unpacker::new(local);
         self.mode = Mode::Attempt(unpacker.number());
         let service = unpacker.number() as u32;
+        self.reads = unpacker.value(&mut self.heap)?;
         while !unpacker.is_done() {
             let [code, pc, operands] = std::array::from_fn(|_| unpacker.number());
             let code = &self.unit.codes[code];

@@ -32,7 +32,13 @@ impl Machine<'_> {
             Op::Load(slot) => self.push(bound(self.stack[at(slot)], frame, slot)?),
             Op::Store(slot) => self.stack[at(slot)] = self.pop(),
             Op::Reset(slot) => self.stack[at(slot)] = Value::Unbound,
-            Op::LoadGlobal(global) => self.push(self.global(global)?),
+            Op::LoadGlobal(global) => {
+                let value = self.global(global)?;
+                if let Value::Answer(named) = value {
+                    self.answered.take_if(|(answer, _)| *answer == named);
+                }
+                self.push(value);
+            }
             Op::Pop => _ = self.pop(),
             Op::Dup(count) => self.stack.extend_from_within(self.stack.len() - count as usize..),
             Op::Bury(depth) => {
@@ -59,6 +65,12 @@ impl Machine<'_> {
             Op::Call(count) => self.call(count as usize, &[])?,
             Op::Return => {
                 let result = self.pop();
+                if let Value::Answer(answer) = result
+                    && self.answered.is_none_or(|(passed_on, _)| passed_on != answer)
+                    && self.unit.is_users(frame.code)
+                {
+                    self.answered = Some((answer, frame.code.place_of(frame.current())));
+                }
                 self.leave(result)?;
             }
             Op::Finish => self.leave(Value::None)?,
@@ -82,10 +94,14 @@ impl Machine<'_> {
                 (2, Value::Bool(self.compare(op, self.peek(1), top)?))
             }
             Op::Iter { ordered } => (1, self.iterate(top, ordered)?),
+            Op::Build(Kind::Dict, count) if self.runs_for_user() => {
+                (count, self.heap.dict_in_order(&self.stack[self.stack.len() - count as usize..])?)
+            }
             Op::Build(kind, count) => {
                 (count, self.heap.build(kind, &self.stack[self.stack.len() - count as usize..])?)
             }
             Op::Convert(Kind::List) => return Ok(()),
+            Op::Convert(Kind::Dict) => (1, self.new_dict(&self.heap.copied(top.id())?)?),
             Op::Convert(kind) => (1, self.heap.build(kind, &self.heap.copied(top.id())?)?),
             Op::Format(conversion) => (2, self.format_field(self.peek(1), conversion, top)?),
             Op::Concat(count) => (count, self.concat(count as usize)?),

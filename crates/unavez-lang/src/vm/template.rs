@@ -2,14 +2,18 @@
 
 use super::Machine;
 use super::args::Args;
-use crate::value::{Exc, FormatSpec, Heap, Kind, Res, Text, Value, has_mark, refuse, throw};
+use crate::value::{Exc, FormatSpec, Heap, Kind, Res, Text, Value, has_mark, refuse, throw, truncate};
 
 impl Machine<'_> {
     /// `str(value)`, or `repr(value)` with the conversion `r`.
     pub(super) fn stringify(&mut self, value: Value, conversion: Option<char>) -> Res<String> {
-        if self.heap.opaques.len() > 1 && value.kind().is_some() {
+        if !self.heap.opaques.is_empty() && value.kind().is_some() {
+            self.heap.arranged.clear();
             for table in self.heap.objects_in([value]) {
-                self.settle_order(table)?;
+                if table.kind().is_some_and(Kind::is_table) {
+                    let places = self.places(table, true)?;
+                    self.heap.arranged.insert(table.id(), places);
+                }
             }
         }
         if conversion == Some('r') { self.printer().repr(value) } else { self.printer().str(value) }
@@ -23,6 +27,7 @@ impl Machine<'_> {
             (Value::Int(_) | Value::Bool(_), None) => {
                 FormatSpec::parse(spec, value.type_name())?.number(value.int()?)
             }
+            (Value::Float(x), None) => FormatSpec::parse(spec, "float")?.float(x.get()),
             (Value::Str(_) | Value::Opaque(_), _) | (_, Some(_)) => {
                 padded(&FormatSpec::parse(spec, "str")?, &self.stringify(value, conversion)?)
             }
@@ -69,7 +74,11 @@ impl Machine<'_> {
                 .next()
                 .ok_or_else(|| throw(Exc::TypeError, "not enough arguments for format string"))?;
             out += &match spec.code.take_if(|code| matches!(code, 's' | 'r')) {
-                None => spec.number(value.int()?)?,
+                None if spec.is_real() => spec.float(value.real()?)?,
+                None => match (value, spec.code) {
+                    (Value::Float(x), None | Some('d')) => spec.number(truncate(x.get())?.int()?)?,
+                    _ => spec.number(value.int()?)?,
+                },
                 conversion => padded(&spec, &self.stringify(value, conversion)?)?,
             };
             Heap::check_length(out.len())?;

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use unavez_engine::{Halt, ModelError};
 
 use super::{Frame, Machine, Mode};
-use crate::compiler::{Op, Place, Unit};
+use crate::compiler::{Code, Op, Place, Unit};
 use crate::limits;
 use crate::value::{Exc, Kind, Res, Trap, Value, throw};
 
@@ -60,6 +60,9 @@ impl Machine<'_> {
 
     fn handle(&mut self, mut exception: Value, floor: usize) -> Res<()> {
         self.stamp(exception);
+        if self.raised.is_none_or(|(known, _)| known != exception) {
+            self.raised = self.place_of_call().map(|place| (exception, place));
+        }
         while self.frames.len() > floor {
             let frame = *self.frame();
             if let Some(region) = frame.code.regions_at(frame.current()).next() {
@@ -68,7 +71,16 @@ impl Machine<'_> {
                 self.frame().pc = region.handler as usize;
                 return Ok(());
             }
-            if frame.code.is_generator && self.is_instance_of(exception, Exc::StopIteration as u32) {
+            let stops = self.is_instance_of(exception, Exc::StopIteration as u32);
+            if frame.code.starts_over() {
+                self.rewind_generator()?;
+                if stops {
+                    self.end_driving_loop();
+                    return Ok(());
+                }
+                continue;
+            }
+            if frame.code.is_generator && stops {
                 exception = self.exception(Exc::RuntimeError, "generator raised StopIteration")?;
                 self.stamp(exception);
             }
@@ -77,16 +89,31 @@ impl Machine<'_> {
         Err(Box::new(Trap::Raise(exception)))
     }
 
-    /// Notes where a programming error was first raised. Other exceptions do not say, so that where
-    /// a timeout struck does not tell states apart.
+    /// Notes where a programming error was first raised, or an exception that the attempt's own `raise` has
+    /// made. Others do not say, so that where a timeout struck does not tell states apart.
     fn stamp(&mut self, exception: Value) {
+        let is_own = |frame: &Frame| {
+            let raises_new =
+                matches!(frame.code.ops[..frame.pc], [.., Op::Call(_) | Op::LoadGlobal(_), Op::Raise]);
+            raises_new
+                && self.unit.is_users(frame.code)
+                && matches!(self.mode, Mode::Attempt(_))
+                && !self.in_client()
+        };
         let matters = Exc::is_mistake(self.heap.class_of(exception))
+            || self.frames.last().is_some_and(is_own)
             || !matches!(self.mode, Mode::Attempt(_) | Mode::Method(_));
         if let Some(frame) = self.users_frame().filter(|_| matters)
             && let Ok([_, _, origin @ Value::None]) = self.heap.items_mut(exception.id())
         {
             *origin = Value::Int((frame.code.index as i64) << 32 | frame.current() as i64);
         }
+    }
+
+    /// The instruction that an exception is stamped with.
+    pub(super) fn origin(&self, exception: Value) -> Option<(&Code, usize)> {
+        let at = self.heap.parts(exception)[2].as_int()?;
+        Some((&self.unit.codes[(at >> 32) as usize], at as u32 as usize))
     }
 
     pub(super) fn exception(&mut self, class: Exc, message: &str) -> Res<Value> {
@@ -176,12 +203,12 @@ impl Machine<'_> {
 
     /// The error for an exception that nothing catches.
     pub(super) fn uncaught(&self, exception: Value) -> ModelError {
-        let (class, row) = (self.heap.class_of(exception), self.heap.parts(exception));
+        let class = self.heap.class_of(exception);
         let name = &self.world.class(class).name;
         let detail = self.for_reader(|printer| printer.str(exception).unwrap_or_default());
         let mut error =
             ModelError::new(if detail.is_empty() { name.clone() } else { format!("{name}: {detail}") });
-        let origin = row[2].as_int().map(|at| (&self.unit.codes[(at >> 32) as usize], at as u32 as usize));
+        let origin = self.origin(exception);
         let help = match (Exc::ALL.get(class as usize), origin.map(|(code, pc)| code.ops[pc])) {
             (Some(Exc::KeyError), Some(Op::Index)) => {
                 Some("test for the key with `in`, or read it with `get`")

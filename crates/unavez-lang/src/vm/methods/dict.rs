@@ -22,9 +22,12 @@ impl Machine<'_> {
     pub(super) fn dict_method(&mut self, dict: Value, args: &Args) -> Res<Value> {
         if args.function == "fromkeys" {
             let [keys, value] = args.take(1)?;
-            let entries: Vec<Value> =
-                self.collect(keys, false)?.into_iter().flat_map(|key| [key, value.or(Value::None)]).collect();
-            return self.heap.build(Kind::Dict, &entries);
+            let entries: Vec<Value> = self
+                .collect(keys, self.runs_for_user())?
+                .into_iter()
+                .flat_map(|key| [key, value.or(Value::None)])
+                .collect();
+            return self.new_dict(&entries);
         }
         let table = (Kind::Dict, dict.id());
         match args.function {
@@ -34,8 +37,8 @@ impl Machine<'_> {
             "keys" => args.take(0).and_then(|[]| self.heap.make(Kind::Keys, &[dict])),
             "values" => args.take(0).and_then(|[]| self.heap.make(Kind::Values, &[dict])),
             "items" => args.take(0).and_then(|[]| self.heap.make(Kind::Items, &[dict])),
-            "copy" => args.take(0).and_then(|[]| self.heap.make(Kind::Dict, &self.heap.copied(dict.id())?)),
-            "clear" => args.take(0).and_then(|[]| self.heap.replace(table, &[])).map(|()| Value::None),
+            "copy" => args.take(0).and_then(|[]| self.heap.copy_dict(dict.id())),
+            "clear" => args.take(0).and_then(|[]| self.heap.clear_dict(dict.id())).map(|()| Value::None),
             "update" => self.update_dict_with(dict, args).map(|()| Value::None),
             "pop" => {
                 let [key, default] = args.take(1)?;
@@ -47,7 +50,7 @@ impl Machine<'_> {
             "setdefault" => {
                 let [key, default] = args.take(1)?;
                 let value = self.heap.lookup(dict, key)?.unwrap_or(default.or(Value::None));
-                self.heap.insert(table, &[key, value]).map(|()| value)
+                self.insert_entries(dict.id(), &[key, value]).map(|()| value)
             }
             _ => {
                 let [] = args.take(0)?;
@@ -64,7 +67,11 @@ impl Machine<'_> {
         let pick = |keys: &[Value], stride| {
             keys.get(if last { keys.len().wrapping_sub(stride) } else { 0 }).copied()
         };
-        if self.heap.opaques.len() > 1 {
+        if let Some(at) = self.heap.newest(table.id()).filter(|_| last) {
+            self.heap.spend(self.heap.parts(table).len() / 64)?;
+            return Ok(Some(self.heap.parts(table)[at]));
+        }
+        if !self.heap.opaques.is_empty() {
             return Ok(pick(&self.collect(table, true)?, 1));
         }
         Ok(pick(self.heap.parts(table), table.kind().map_or(1, Kind::stride)))
@@ -77,22 +84,23 @@ impl Machine<'_> {
             self.update_dict(dict, source)?;
         }
         let mut keywords = args.names.iter().zip(args.named);
-        keywords.try_for_each(|(&name, &value)| self.heap.insert((Kind::Dict, dict.id()), &[name, value]))
+        keywords.try_for_each(|(&name, &value)| self.insert_entries(dict.id(), &[name, value]))
     }
 
     pub(in crate::vm) fn update_dict(&mut self, dict: Value, source: Value) -> Res<()> {
-        let table = (Kind::Dict, dict.id());
         self.heap.writable(dict.id())?;
         if source.is(Kind::Dict) {
-            return self.heap.insert_all(table, &self.pairs(source)?);
+            let entries = self.pairs(source)?;
+            return self.insert_entries(dict.id(), &entries);
         }
         let mut entries = Vec::new();
         let gathered = self.gather_pairs(source, &mut entries);
-        self.heap.insert_all(table, &entries).and(gathered)
+        self.insert_entries(dict.id(), &entries).and(gathered)
     }
 
     fn gather_pairs(&mut self, source: Value, entries: &mut Vec<Value>) -> Res<()> {
-        for (at, item) in self.collect(source, !source.is(Kind::Items))?.into_iter().enumerate() {
+        let ordered = !source.is(Kind::Items) || self.runs_for_user();
+        for (at, item) in self.collect(source, ordered)?.into_iter().enumerate() {
             let pair = self.collect(item, true)?;
             if pair.len() != 2 {
                 let message = format!(

@@ -14,6 +14,7 @@ use crate::value::{Builtin, Kind, Res, Value};
 pub fn of(value: Value) -> &'static [&'static str] {
     match value {
         Value::Str(_) => text::METHODS,
+        Value::Float(_) => &["is_integer"],
         Value::Obj(Kind::List, _) => list::METHODS,
         Value::Obj(Kind::Tuple, _) => &["count", "index"],
         Value::Obj(Kind::Dict, _) => dict::METHODS,
@@ -30,7 +31,7 @@ pub fn of(value: Value) -> &'static [&'static str] {
 
 /// Whether a plain value lacks this method in CPython too, because it is another type's.
 pub fn belongs_elsewhere(value: Value, name: &str) -> bool {
-    let plain = value.as_int().is_some() || matches!(value, Value::Str(_)) || of(value).len() > 1;
+    let plain = value.as_float().is_some() || matches!(value, Value::Str(_)) || of(value).len() > 1;
     plain && [text::METHODS, list::METHODS, dict::METHODS, set::METHODS].iter().any(|all| all.contains(&name))
 }
 
@@ -45,6 +46,7 @@ impl Machine<'_> {
     pub(super) fn method(&mut self, receiver: Value, args: &Args) -> Res<Value> {
         match receiver {
             Value::Str(text) => self.text_method(text, args),
+            Value::Float(x) => args.take(0).map(|[]| Value::Bool(x.get().fract() == 0.0)),
             Value::Obj(Kind::List | Kind::Tuple, id) => self.list_method(receiver, id, args),
             Value::Obj(Kind::Dict, _) | Value::Builtin(_) => self.dict_method(receiver, args),
             _ => self.set_method(receiver, args),
