@@ -9,7 +9,7 @@
 //! | A report as data | [`stories`], [`story`], [`summary`], [`lines`] |
 //! | Text for a terminal | [`text`], [`text_finding`], [`text_steps`], [`model_error`], [`run_error`] |
 //! | The stored format | [`json`], [`json_run`], [`json_error`], and [`read_saved`] to load it |
-//! | Pictures | [`html`], [`svg`], [`svg_story`], [`mermaid`], [`dot`] |
+//! | Pictures | [`html`], [`svg`], [`svg_story`], [`Drawing`], [`margin_notes`], [`mermaid`], [`dot`] |
 //! | Results for CI | [`junit`]; [`alerts`] for [`github`] and [`sarif`] |
 //! | Whether a changed model asks for less | [`terms`] |
 //! | What a name means | [`topics`], [`topic`] |
@@ -39,7 +39,9 @@ pub use json::{
     JsonState, JsonStep, Overrides, ReadError, SCHEMA, Saved, SavedRun, json, json_error, json_line,
     json_run, read_saved,
 };
-pub use pictures::{dot, html, mermaid, svg, svg_story};
-pub use story::{Account, Line, Mark, MarkKind, Place, Story, Summary, lines, stories, story, summary};
+pub use pictures::{Drawing, MarginKind, MarginNote, dot, html, margin_notes, mermaid, svg, svg_story};
+pub use story::{
+    Account, Line, Mark, MarkKind, Place, Story, Summary, lines, stories, story, story_as_taken, summary,
+};
 pub use style::{FrontEnd, Lang, Style};
 pub use text::{model_error, run_error, text, text_finding, text_steps};

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use unavez_engine::{Report, Source, Spec, Verdict};
 
+use super::margin::{MarginKind, margin_notes};
 use super::svg::svg_story;
 use crate::escape::markup;
 use crate::story::{Line, Story, stories, summary};
 use crate::style::{Lang, Style};
-use crate::words::Noun;
 
 const STYLE_SHEET: &str = include_str!("report.css");
 /// In a longer file, only the lines near a step are shown.
@@ -33,9 +33,9 @@ pub fn html(spec: &Spec, report: &Report, style: &Style) -> String {
     let mut sections: String =
         stories.iter().enumerate().map(|(index, story)| section(spec, index + 1, story, lang)).collect();
     if stories.is_empty() {
-        let unreached: Vec<u32> =
-            report.unreached.iter().filter(|site| site.file == 0).map(|site| site.line).collect();
-        let marks = unreached.into_iter().map(|line| (line as usize, lang.never_reached())).collect();
+        let (unreached, remark) =
+            (report.unreached.iter().filter(|site| site.file == 0), lang.never_reached());
+        let marks = unreached.map(|site| (site.line as usize, (MarginKind::Used, &*remark))).collect();
         sections = spec.sources.first().map(|source| listing(source, &marks, usize::MAX)).unwrap_or_default();
     }
     format!(
@@ -67,7 +67,7 @@ fn section(spec: &Spec, number: usize, story: &Story, lang: Lang) -> String {
     let remedy = story.remedy.as_ref().map(|remedy| note("remedy", lang.remedy_heading(), remedy));
     format!(
         "<section id=\"finding-{number}\">\n<h2>{number}. {}</h2>\n<p class=\"tags\">{}{}</p>\n\
-         <div class=\"notes\">{}{}</div>\n<div class=\"run\">\n<figure>{}</figure>\n<div class=\"beside\">{}{}</div>\n</div>\n\
+         <div class=\"notes\">{}{}</div>\n<div class=\"run\">\n<figure tabindex=\"0\">{}</figure>\n<div class=\"beside\">{}{}</div>\n</div>\n\
          <details><summary>{}</summary><ol>{}</ol></details>\n</section>\n",
         markup(&story.headline()),
         each("code", names.iter().flatten()),
@@ -76,7 +76,7 @@ fn section(spec: &Spec, number: usize, story: &Story, lang: Lang) -> String {
         remedy.unwrap_or_default(),
         svg_story(story, lang),
         accounts(story, lang),
-        sources(spec, &story.lines, lang),
+        sources(spec, story, lang),
         lang.steps_heading(),
         each("li", story.lines.iter().map(spoken)),
     )
@@ -112,30 +112,23 @@ fn accounts(story: &Story, lang: Lang) -> String {
     html
 }
 
-/// The model's file and every other that a step is in, with the numbers of the steps at their lines.
-fn sources(spec: &Spec, lines: &[Line], lang: Lang) -> String {
+/// The model's file and every other that the story has a note on.
+fn sources(spec: &Spec, story: &Story, lang: Lang) -> String {
+    let notes = margin_notes(spec, story, lang);
     let listings = spec.sources.iter().enumerate().filter_map(|(file, source)| {
-        let mut steps: BTreeMap<usize, Vec<String>> = BTreeMap::new();
-        for line in lines {
-            let here = |place: &&crate::Place| {
-                place.file.as_ref().map_or(file == 0, |name| file > 0 && *name == source.name)
-            };
-            if let Some(place) = line.place.as_ref().filter(here) {
-                steps.entry(place.line as usize).or_default().push(line.number.to_string());
-            }
-        }
-        let remark = |numbers: Vec<String>| {
-            format!("{} {}", lang.noun(Noun::Step, numbers.len() as u64), numbers.join(", "))
-        };
-        let marks: BTreeMap<usize, String> =
-            steps.into_iter().map(|(line, numbers)| (line, remark(numbers))).collect();
+        let name = (file > 0).then_some(&source.name);
+        let here = notes.iter().filter(|note| note.place.file.as_ref() == name);
+        let marks: Marks = here.map(|note| (note.place.line as usize, (note.kind, &*note.text))).collect();
         (file == 0 || !marks.is_empty()).then(|| listing(source, &marks, WHOLE_FILE))
     });
     listings.collect()
 }
 
+/// Remarks, by the number of their line.
+type Marks<'a> = BTreeMap<usize, (MarginKind, &'a str)>;
+
 /// A file with a remark beside some lines. Past `most` lines, only those near a remark are shown.
-fn listing(source: &Source, marks: &BTreeMap<usize, String>, most: usize) -> String {
+fn listing(source: &Source, marks: &Marks, most: usize) -> String {
     if source.text.is_empty() {
         return String::new();
     }
@@ -149,10 +142,19 @@ fn listing(source: &Source, marks: &BTreeMap<usize, String>, most: usize) -> Str
         if std::mem::replace(&mut previous, number) + 1 < number {
             rows += "<tr><td>⋮</td><td></td><td></td></tr>";
         }
-        let (class, mark) =
-            marks.get(&number).map_or(("", String::new()), |mark| (" class=\"used\"", markup(mark)));
-        let code = markup(&text.replace('\t', "    "));
-        rows += &format!("<tr{class}><td>{number}</td><td>{code}</td><td>{mark}</td></tr>\n");
+        let (class, mark) = match marks.get(&number) {
+            None => ("", ""),
+            Some((MarginKind::Used, mark)) => (" class=\"used\"", *mark),
+            Some((MarginKind::Broken, mark)) => (" class=\"broken\"", *mark),
+        };
+        let text = text.replace('\t', "    ");
+        // A line that wraps goes on under its own indentation.
+        let indent = text.len() - text.trim_start_matches(' ').len();
+        rows += &format!(
+            "<tr{class}><td>{number}</td><td style=\"--indent:{indent}\">{}</td><td>{}</td></tr>\n",
+            markup(&text),
+            markup(mark)
+        );
     }
     format!(
         "<table class=\"source\"><caption>{}</caption><tbody>\n{rows}</tbody></table>\n",

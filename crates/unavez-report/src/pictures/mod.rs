@@ -2,11 +2,14 @@
 
 mod diagram;
 mod dot;
+mod glossary;
 mod html;
+mod margin;
 mod mermaid;
 mod svg;
 
 pub use dot::dot;
 pub use html::html;
+pub use margin::{MarginKind, MarginNote, margin_notes};
 pub use mermaid::mermaid;
-pub use svg::{svg, svg_story};
+pub use svg::{Drawing, svg, svg_story};

@@ -8,6 +8,7 @@ use textwrap::core::display_width;
 use unavez_engine::{Action, Spec, Step};
 
 use super::diagram::{Arrow, Diagram, LaneKind, Row, Tip};
+use super::glossary::glossary;
 use crate::escape::{markup, printable, wrap};
 use crate::run::StepExt;
 use crate::story::{Line, MarkKind, Story, lines};
@@ -23,6 +24,8 @@ const GUTTER: f32 = 34.0;
 const HEAD: f32 = 30.0;
 /// The most characters of a lane's name.
 const NAME: usize = 24;
+/// The room for all lanes in a narrow diagram.
+const NARROW: f32 = 304.0;
 
 const RED: &str = "#d63c42";
 const AMBER: &str = "#b9770a";
@@ -34,33 +37,64 @@ const ON_ITS_OWN: &str = "<style>svg:root{color:#1e2329}@media(prefers-color-sch
 
 /// Any steps, in the order given.
 pub fn svg(spec: &Spec, steps: &[Step], lang: Lang) -> String {
-    draw(&lines(spec, steps, lang), |_| Vec::new(), lang)
+    Drawing::new(lang).steps(spec, steps)
 }
 
 /// A story, with the steps that its explanation refers to and its point of no return marked.
 pub fn svg_story(story: &Story, lang: Lang) -> String {
-    draw(&story.lines, |index| story.captions(index, lang), lang)
+    Drawing::new(lang).story(story, story.lines.len())
 }
 
-fn draw(lines: &[Line], captions: impl Fn(usize) -> Vec<String>, lang: Lang) -> String {
+/// How to draw a sequence diagram.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Drawing {
+    /// The language.
+    pub lang: Lang,
+    /// Whether to crowd the lanes, so that four of them fit a phone with their text at full size.
+    pub narrow: bool,
+}
+
+impl Drawing {
+    /// At the width that suits a page.
+    pub fn new(lang: Lang) -> Self {
+        Self { lang, narrow: false }
+    }
+
+    /// Like [`svg`].
+    pub fn steps(self, spec: &Spec, steps: &[Step]) -> String {
+        draw(&lines(spec, steps, self.lang), steps.len(), |_| Vec::new(), self)
+    }
+
+    /// Like [`svg_story`], for a run that has taken only this many of the story's steps.
+    pub fn story(self, story: &Story, taken: usize) -> String {
+        draw(&story.lines, taken, |index| story.captions(index, self.lang), self)
+    }
+}
+
+fn draw(lines: &[Line], taken: usize, captions: impl Fn(usize) -> Vec<String>, how: Drawing) -> String {
+    let lang = how.lang;
     let diagram = Diagram::new(lines, lang);
-    let mut canvas = Canvas::new(&diagram);
+    let mut canvas = Canvas::new(&diagram, how.narrow);
     for index in 0..=diagram.rows.len() {
         captions(index).iter().for_each(|caption| canvas.caption(caption));
         if let Some(row) = diagram.rows.get(index) {
-            canvas.row(row);
+            if index == taken {
+                canvas.text(GUTTER, &lang.not_taken_yet(), "class=\"note\" font-weight=\"bold\"");
+                canvas.y += 6.0;
+            }
+            canvas.row(row, index < taken);
         }
     }
+    let lanes = canvas.lanes(&diagram, canvas.y + 10.0);
+    canvas.glossary(&glossary(lines, lang));
     let (width, height) = (canvas.width, canvas.y + 10.0);
     let title = markup(&lang.diagram_of(lang.count(lines.len() as u64, Noun::Step)));
     format!(
         "<svg xmlns=\"http://www.w3.org/2000/svg\" class=\"sequence\" role=\"img\" aria-label=\"{title}\" \
          viewBox=\"0 0 {width:.0} {height:.0}\" width=\"{width:.0}\" height=\"{height:.0}\" fill=\"currentColor\" \
          font-family=\"ui-monospace, Menlo, Consolas, 'DejaVu Sans Mono', monospace\" font-size=\"12\">\n\
-         {ON_ITS_OWN}\n{}{}{}</svg>\n",
-        canvas.back,
-        canvas.lanes(&diagram, height),
-        canvas.front,
+         {ON_ITS_OWN}\n{}{lanes}{}</svg>\n",
+        canvas.back, canvas.front,
     )
 }
 
@@ -77,7 +111,7 @@ struct Canvas {
 }
 
 impl Canvas {
-    fn new(diagram: &Diagram) -> Self {
+    fn new(diagram: &Diagram, narrow: bool) -> Self {
         let lanes = diagram.lanes.len().max(1) as f32;
         let name = diagram
             .lanes
@@ -85,7 +119,9 @@ impl Canvas {
             .map(|lane| display_width(&printable(&lane.name)).min(NAME))
             .max()
             .unwrap_or(0);
-        let stride = (name as f32 * CHAR + 26.0).max((660.0 / lanes).clamp(112.0, 240.0)).round();
+        let (padding, share) =
+            if narrow { (10.0, NARROW / lanes) } else { (26.0, (660.0 / lanes).clamp(112.0, 240.0)) };
+        let stride = (name as f32 * CHAR + padding).max(share).round();
         let lives = vec![[None; 2]; diagram.lanes.len()];
         Self {
             back: String::new(),
@@ -104,7 +140,7 @@ impl Canvas {
     fn lanes(&self, diagram: &Diagram, height: f32) -> String {
         let mut drawn = String::new();
         for (index, lane) in diagram.lanes.iter().enumerate() {
-            let (x, half) = (self.x(index), self.stride / 2.0 - 6.0);
+            let (x, half) = (self.x(index), self.stride / 2.0 - (self.stride / 30.0).round().min(6.0));
             let (class, radius, colour) = match lane.kind {
                 LaneKind::Sender => ("sender", 14, "currentColor"),
                 LaneKind::Attempt => ("attempt", 6, "currentColor"),
@@ -140,11 +176,19 @@ impl Canvas {
         self.y += 8.0;
     }
 
-    fn row(&mut self, row: &Row) {
+    fn glossary(&mut self, entries: &[String]) {
+        if !entries.is_empty() {
+            self.y += 14.0;
+            self.text(GUTTER, &entries.join(" · "), "class=\"glossary\" fill-opacity=\".75\"");
+        }
+    }
+
+    fn row(&mut self, row: &Row, is_taken: bool) {
         let (line, top) = (row.line, self.y);
         let left = self.x(row.arrow.map_or(row.lane, |arrow| arrow.from.min(arrow.to))) + 12.0;
         let weight = if line.cited { " font-weight=\"bold\"" } else { "" };
-        self.front += &format!("<g class=\"step\" data-step=\"{}\">", line.number);
+        let look = if is_taken { "class=\"step\"" } else { "class=\"step ahead\" opacity=\".6\"" };
+        self.front += &format!("<g {look} data-step=\"{}\">", line.number);
         self.front += &format!(
             "<text x=\"24\" y=\"{}\" text-anchor=\"end\" opacity=\".65\"{weight}>{}</text>",
             top + LINE,

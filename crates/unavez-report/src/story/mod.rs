@@ -88,7 +88,15 @@ fn fault_set(kinds: &[String], lang: Lang) -> String {
 
 /// Explains one finding.
 pub fn story(spec: &Spec, finding: &Finding, lang: Lang) -> Story {
-    let order = order::readable(spec, finding);
+    tell(spec, finding, order::readable(spec, finding), lang)
+}
+
+/// The same with the steps in the order in which they were taken, for somebody who chose that order.
+pub fn story_as_taken(spec: &Spec, finding: &Finding, lang: Lang) -> Story {
+    tell(spec, finding, (0..finding.trace.len() + finding.epilogue.len()).collect(), lang)
+}
+
+fn tell(spec: &Spec, finding: &Finding, order: Vec<usize>, lang: Lang) -> Story {
     let run = Run::new(spec, finding, lang).numbered(&order);
     let diagnosis = causes::examine(&run);
     let cause = diagnosis.as_ref().map(|diagnosis| diagnosis.cause);

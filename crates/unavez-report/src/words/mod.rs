@@ -21,6 +21,7 @@ macro_rules! phrases {
 
 pub(crate) mod causes;
 mod findings;
+pub(crate) mod pictures;
 mod steps;
 mod terms;
 pub(crate) mod topics;

@@ -3,7 +3,9 @@
 use std::time::Duration;
 
 use textwrap::core::display_width;
-use unavez_report::{Case, CaseResult, Lang, Style, dot, html, junit, mermaid, stories, svg, svg_story};
+use unavez_report::{
+    Case, CaseResult, Drawing, Lang, Style, dot, html, junit, mermaid, stories, svg, svg_story,
+};
 
 use crate::support::{Checked, corpus, example, limits};
 
@@ -11,7 +13,8 @@ use crate::support::{Checked, corpus, example, limits};
 fn a_diagram_has_every_step_and_no_text_outside_its_frame() {
     for checked in corpus() {
         for story in stories(checked.spec(), &checked.report, Lang::Es) {
-            let picture = svg_story(&story, Lang::Es);
+            let narrow = story.lines.len() % 2 == 0;
+            let picture = Drawing { lang: Lang::Es, narrow }.story(&story, story.lines.len());
             let document = roxmltree::Document::parse(&picture).unwrap();
             let number = |node: roxmltree::Node, name| node.attribute(name).unwrap().parse::<f32>().unwrap();
             let [width, height] = ["width", "height"].map(|name| number(document.root_element(), name));
@@ -39,7 +42,7 @@ fn a_page_stands_alone_and_sets_belief_beside_fact() {
     }
     assert!(page.contains("was told REJECTED</td><td>payments acted once</td>"));
     assert!(
-        page.contains("<tr class=\"used\"><td>12</td><td>        return REJECTED</td><td>step 3</td></tr>")
+        page.contains("<tr class=\"used\"><td>12</td><td style=\"--indent:8\">        return REJECTED</td><td>step 3</td></tr>")
     );
     assert_eq!(page.matches("<svg ").count(), stories(checked.spec(), &checked.report, Lang::En).len());
 }
@@ -48,7 +51,10 @@ fn a_page_stands_alone_and_sets_belief_beside_fact() {
 fn a_page_that_holds_marks_the_lines_that_no_run_reached() {
     let checked = Checked::new("idle", "@task\ndef idle():\n    if len([]):\n        sleep()\n");
     let page = html(checked.spec(), &checked.report, &Style::default());
-    assert!(page.contains("<td>4</td><td>        sleep()</td><td>never reached</td>"), "{page}");
+    assert!(
+        page.contains("<td>4</td><td style=\"--indent:8\">        sleep()</td><td>never reached</td>"),
+        "{page}"
+    );
 }
 
 #[test]
@@ -56,6 +62,31 @@ fn mermaid_for_a_pull_request() {
     let checked = example("check_then_insert");
     let report = unavez_engine::Report { states: 100, ..checked.report.clone() };
     insta::assert_snapshot!(mermaid(checked.spec(), &report, &Style::default()));
+}
+
+#[test]
+fn a_run_that_is_too_long_for_mermaid_is_drawn_in_parts() {
+    let model = "rows = Table()\nmax_faults(0)\n\n@task\ndef fill():\n    for number in range(300):\n        \
+                 rows.swap('<' * 30, '>' * 30, number)\n    assert False\n";
+    let checked = Checked::new("long", model);
+    let text = mermaid(checked.spec(), &checked.report, &Style::default());
+    let diagrams =
+        Vec::from_iter(text.split("```mermaid\n").skip(1).filter_map(|rest| rest.split("```").next()));
+    assert!(diagrams.len() > 1 && diagrams.iter().all(|diagram| diagram.len() <= 50_000), "{}", text.len());
+    assert!(diagrams.iter().all(|diagram| diagram.starts_with("sequenceDiagram\n    participant p0")));
+    assert_eq!(diagrams.concat().matches(". swap(").count(), 300);
+}
+
+#[test]
+fn only_a_spanish_diagram_explains_its_english() {
+    let checked = example("timeout_as_failure");
+    let [en, es] = Lang::ALL.map(|lang| svg_story(&stories(checked.spec(), &checked.report, lang)[0], lang));
+    assert!(!en.contains("class=\"glossary\""));
+    let words = regex::Regex::new("<[^>]*>").unwrap().replace_all(&es, " ").replace("  ", " ");
+    for meaning in ["lost-reply: respuesta perdida", "REJECTED: rechazado", "Timeout: no hubo", "act: hacer"]
+    {
+        assert!(words.contains(meaning), "{meaning}: {words}");
+    }
 }
 
 #[test]
