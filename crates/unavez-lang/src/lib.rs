@@ -33,5 +33,6 @@ mod vm;
 mod world;
 
 pub use library::{FileDoc, ItemDoc, LIBRARY, ServiceDoc, describe};
+pub use load::Bundle;
 pub use model::{Expectation, LoadError, Model, Options};
 pub use stubs::{STUB_HEADER, built_in_stubs, describe_built_ins, stub};

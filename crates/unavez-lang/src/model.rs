@@ -1,11 +1,11 @@
 //! A loaded model, and what a caller passes and gets back.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use unavez_engine::{ModelError, Property, Source, Spec};
 
-use crate::load::{self, Recipe};
+use crate::load::{self, Bundle, Imports, Recipe};
 use crate::vm::Image;
 
 /// What the command line can change about a model.
@@ -47,7 +47,8 @@ pub struct Expectation {
 pub struct Model {
     pub(crate) image: Image,
     pub(crate) spec: Spec,
-    folder: Option<PathBuf>,
+    imports: Imports,
+    bundle: Bundle,
     options: Options,
 }
 
@@ -66,16 +67,37 @@ impl Model {
         folder: Option<&Path>,
         options: &Options,
     ) -> Result<Self, LoadError> {
-        let (image, spec) = load::load(&Recipe { name, text, folder, options, expectations: false })?;
-        Ok(Self { image, spec, folder: folder.map(Path::to_owned), options: options.clone() })
+        let imports = folder.map_or(Imports::Bundle(Bundle::default()), |it| Imports::Folder(it.to_owned()));
+        Self::importing(name, text, imports, options)
+    }
+
+    /// Loads a text that imports from a [`bundle`](Self::bundle), and touches no disk.
+    pub fn from_bundle(
+        name: &str,
+        text: &str,
+        bundle: &Bundle,
+        options: &Options,
+    ) -> Result<Self, LoadError> {
+        Self::importing(name, text, Imports::Bundle(bundle.clone()), options)
+    }
+
+    fn importing(name: &str, text: &str, imports: Imports, options: &Options) -> Result<Self, LoadError> {
+        let (image, spec, bundle) =
+            load::load(&Recipe { name, text, imports: &imports, options, expectations: false })?;
+        Ok(Self { image, spec, imports, bundle, options: options.clone() })
+    }
+
+    /// The user's files that it imports, as it read them.
+    pub fn bundle(&self) -> &Bundle {
+        &self.bundle
     }
 
     /// The model's `expect` lines, which loading does not look at.
     pub fn expectations(&self) -> Result<Vec<Expectation>, LoadError> {
         let Source { name, text, .. } = &self.spec.sources[0];
         let recipe =
-            Recipe { name, text, folder: self.folder.as_deref(), options: &self.options, expectations: true };
-        let (image, spec) = load::load(&recipe)?;
+            Recipe { name, text, imports: &self.imports, options: &self.options, expectations: true };
+        let (image, spec, _) = load::load(&recipe)?;
         let expectations = image.world.expected.iter().map(|expected| load::expectation(&image, expected));
         expectations.collect::<Result<_, _>>().map_err(|error| LoadError { error, sources: spec.sources })
     }

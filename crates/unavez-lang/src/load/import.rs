@@ -107,7 +107,7 @@ impl Loader<'_> {
                 let module = Module::File(path.clone());
                 if let Some(start) = self.importing.iter().position(|open| *open == module) {
                     cycle = Some(start);
-                } else if let Some(project) = &self.project
+                } else if let Some(project) = &mut self.project
                     && let Some(text) = project.read(&path)?
                 {
                     return Ok((module, File::new(&project.shown(&path), &text, false)));
@@ -130,9 +130,9 @@ impl Loader<'_> {
 
     /// Finds the project at the first import, and the model's own place in it.
     fn find_project(&mut self) -> Result<(), ModelError> {
-        if let Some(folder) = self.recipe.folder.filter(|_| self.project.is_none()) {
-            self.project = Project::around(folder, self.recipe.name)?;
-            let home = self.project.as_ref().map_or(Path::new(""), |project| &project.home);
+        if self.project.is_none() {
+            self.project = Project::around(self.recipe.imports, self.recipe.name)?;
+            let home = self.project.as_ref().map_or(Path::new(""), |project| &project.bundle.home);
             self.importing[0] = Module::main(home, self.recipe.name);
         }
         Ok(())

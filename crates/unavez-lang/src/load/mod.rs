@@ -14,6 +14,7 @@ mod updates;
 
 pub use expect::{expect_spans, expectation};
 pub use file::{File, read};
+pub use project::{Bundle, Imports};
 pub use setting::Setting;
 
 use std::path::Path;
@@ -39,7 +40,7 @@ const MAIN: u32 = 0;
 pub struct Recipe<'a> {
     pub name: &'a str,
     pub text: &'a str,
-    pub folder: Option<&'a Path>,
+    pub imports: &'a Imports,
     pub options: &'a Options,
     /// Whether to run the `expect` lines.
     pub expectations: bool,
@@ -60,16 +61,17 @@ struct Loader<'a> {
     importing: Vec<Module>,
 }
 
-pub fn load(recipe: &Recipe) -> Result<(Image, Spec), LoadError> {
+pub fn load(recipe: &Recipe) -> Result<(Image, Spec, Bundle), LoadError> {
     file::check_size(recipe.text.len(), recipe.name)
         .map_err(|error| LoadError { error, sources: Vec::new() })?;
     let mut loader = Loader::new(recipe);
     let spec = loader.load();
-    let Loader { unit, world, store, .. } = loader;
+    let Loader { unit, world, store, project, .. } = loader;
     let sources: Vec<Source> = unit.files.iter().map(|file| file.source.clone()).collect();
     match spec {
         Ok(spec) => {
-            Ok((Image { shapes: Shapes::of(&unit), unit, world, constants: store }, Spec { sources, ..spec }))
+            let image = Image { shapes: Shapes::of(&unit), unit, world, constants: store };
+            Ok((image, Spec { sources, ..spec }, project.map(|project| project.bundle).unwrap_or_default()))
         }
         Err(error) => Err(LoadError { error, sources }),
     }

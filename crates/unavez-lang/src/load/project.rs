@@ -1,7 +1,9 @@
 //! The folder that imports never leave: the project's root or, outside a project, the model's own.
 
+use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use unavez_engine::ModelError;
 
 use super::file;
@@ -9,12 +11,29 @@ use super::file;
 /// The nearest folder at or above the model that has this file is the root.
 const MARKER: &str = "unavez.toml";
 
+/// The files that a model imports, with which it loads where there is no disk.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bundle {
+    /// The model's folder, from the project's root.
+    pub home: PathBuf,
+    /// Each file's text, by its path from that root.
+    pub files: BTreeMap<PathBuf, String>,
+}
+
+/// Where a model's imports come from, besides the contracts.
+#[derive(Clone, Debug)]
+pub enum Imports {
+    /// The disk, from this folder on.
+    Folder(PathBuf),
+    Bundle(Bundle),
+}
+
 /// Paths *within* a project start at its root, and have neither `.` nor `..`.
 pub struct Project {
-    /// With every link resolved.
-    root: PathBuf,
-    /// The model's folder, within the project.
-    pub home: PathBuf,
+    /// With every link resolved. A project that came as a bundle has none.
+    root: Option<PathBuf>,
+    /// The model's folder, and the files that are known so far.
+    pub bundle: Bundle,
     /// Whether the root has a [`MARKER`].
     pub marked: bool,
     /// The model's folder and the root, spelt from where the model's name starts.
@@ -23,8 +42,22 @@ pub struct Project {
 }
 
 impl Project {
-    /// The project of the model `name` in `folder`, unless there is no such folder.
-    pub fn around(folder: &Path, name: &str) -> Result<Option<Self>, ModelError> {
+    /// The project of the model `name`, unless there is no such folder.
+    pub fn around(imports: &Imports, name: &str) -> Result<Option<Self>, ModelError> {
+        let folder = match imports {
+            Imports::Folder(folder) => folder,
+            Imports::Bundle(bundle) => {
+                let (shown_home, shown_root) =
+                    (PathBuf::new(), climb(Path::new(""), bundle.home.iter().count()));
+                return Ok(Some(Self {
+                    root: None,
+                    bundle: bundle.clone(),
+                    marked: false,
+                    shown_home,
+                    shown_root,
+                }));
+            }
+        };
         let Ok(real) = Path::new(".").join(folder).canonicalize() else { return Ok(None) };
         let marked = real.ancestors().enumerate().find(|(_, above)| above.join(MARKER).is_file());
         let (levels, root) = marked.unwrap_or((0, &real));
@@ -34,17 +67,19 @@ impl Project {
         let shown_root =
             if direct { climb(&shown_home, levels) } else { shown_home.join(climb(Path::new(""), levels)) };
         let home = real.strip_prefix(root).unwrap_or(Path::new("")).to_owned();
-        let project = Self { root: root.to_owned(), home, marked: marked.is_some(), shown_home, shown_root };
+        let bundle = Bundle { home, files: BTreeMap::new() };
+        let project =
+            Self { root: Some(root.to_owned()), bundle, marked: marked.is_some(), shown_home, shown_root };
         if project.marked {
-            project.check_marker()?;
+            project.check_marker(root)?;
         }
         Ok(Some(project))
     }
 
     /// A setting that nothing reads would mislead whoever wrote it.
-    fn check_marker(&self) -> Result<(), ModelError> {
+    fn check_marker(&self, root: &Path) -> Result<(), ModelError> {
         let name = self.shown(Path::new(MARKER));
-        let text = file::read(&self.root.join(MARKER), &name)?;
+        let text = file::read(&root.join(MARKER), &name)?;
         let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim);
         match lines.position(|line| !line.is_empty() && !line.starts_with('#')) {
             Some(index) => Err(ModelError::new(format!("line {} of {name} is not a comment", index + 1))
@@ -55,14 +90,23 @@ impl Project {
 
     /// The name that reports give a file within the project.
     pub fn shown(&self, within: &Path) -> String {
-        let near = within.strip_prefix(&self.home).map(|rest| self.shown_home.join(rest));
+        let near = within.strip_prefix(&self.bundle.home).map(|rest| self.shown_home.join(rest));
         near.unwrap_or_else(|_| self.shown_root.join(within)).display().to_string()
     }
 
     /// The text of a file within the project, if there is one.
-    pub fn read(&self, within: &Path) -> Result<Option<String>, ModelError> {
-        let Ok(path) = self.root.join(within).canonicalize() else { return Ok(None) };
-        if !path.starts_with(&self.root) {
+    pub fn read(&mut self, within: &Path) -> Result<Option<String>, ModelError> {
+        if let Some(root) = &self.root
+            && let Some(text) = self.read_disk(root, within)?
+        {
+            self.bundle.files.insert(within.to_owned(), text);
+        }
+        Ok(self.bundle.files.get(within).cloned())
+    }
+
+    fn read_disk(&self, root: &Path, within: &Path) -> Result<Option<String>, ModelError> {
+        let Ok(path) = root.join(within).canonicalize() else { return Ok(None) };
+        if !path.starts_with(root) {
             let (limit, help) = if self.marked {
                 ("the project", "copy the file into the project")
             } else {
