@@ -32,6 +32,10 @@ const SIGHTS = {
     await key(page, "finding-0").click();
     await page.locator(".outcome").waitFor();
   },
+  async "fix/02-lost-confirmation"(page) {
+    await key(page, "check").click();
+    await page.locator(".outcome").waitFor();
+  },
   questions: (page) => page.locator(".questions").waitFor(),
 };
 

@@ -1,56 +1,30 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
-import { UNAVEZ, key, move, scratch, shows, start, steps } from "./lab.js";
+import { SERVER_ONLY, UNAVEZ, check, drawn, key, move, scratch, shows, start, steps, until } from "./lab.js";
+import { BROKEN, ENDLESS, REPAIRED, VAST, typed } from "./models.js";
 
-const BROKEN = `payments = Provider()
-assume_no("key-expiry")
-
-@handler(does=[payments])
-def charge(req):
-    payments.act(req)
-    return DONE
-`;
-const REPAIRED = BROKEN.replace("act(req)", "act(req, key=req.id)");
-const ENDLESS = `${REPAIRED}
-@service
-class Clock:
-    def __init__(self):
-        self.now = 0
-
-    @event
-    def tick(self):
-        self.now += 1
-
-clock = Clock()
-`;
-
-const check = (page, state) => page.locator(`[data-check="${state}"]`).waitFor();
-
-async function explore(t, text, ...args) {
-  const path = join(scratch(t), "charge.once");
-  writeFileSync(path, text);
-  const lab = await start(t, path, ...args);
-  return { ...lab, path, page: await lab.open() };
+/** Saves the run, and gives the printed command to a shell in the folder of the downloads. */
+async function replay(t, page, files) {
+  const downloads = [];
+  const keep = (download) => downloads.push(download);
+  page.on("download", keep);
+  await key(page, "trace").click();
+  const command = await page.locator(".command").textContent();
+  await until(() => downloads.length === files);
+  page.off("download", keep);
+  const cwd = scratch(t);
+  for (const download of downloads) await download.saveAs(join(cwd, download.suggestedFilename()));
+  const env = { PATH: `${dirname(UNAVEZ)}:${process.env.PATH}` };
+  const { status, stderr } = spawnSync("sh", ["-c", command], { cwd, env, encoding: "utf8" });
+  assert.equal(stderr, "");
+  return status;
 }
 
-/** Waits until a process stops using the processor. Only Linux tells. */
-async function fallsIdle({ pid }) {
-  if (process.platform !== "linux") return;
-  const ticks = () => readFileSync(`/proc/${pid}/stat`, "utf8").split(" ").slice(13, 15).join();
-  for (let tries = 0; tries < 20; tries++) {
-    const before = ticks();
-    await sleep(400);
-    if (ticks() === before) return;
-  }
-  assert.fail("the search goes on");
-}
-
-test("edit, meet an error at its line, mend it, check again, and only then save", async (t) => {
-  const { page, path } = await explore(t, BROKEN);
+test("edit, meet an error at its line, mend it and check again", async (t) => {
+  const page = await typed(await start(t), BROKEN);
   await check(page, "violated");
   await key(page, "source").fill(BROKEN.replace("return DONE", "return DONE)"));
   await check(page, "outdated");
@@ -61,84 +35,103 @@ test("edit, meet an error at its line, mend it, check again, and only then save"
   await page.keyboard.press("Control+Enter");
   await check(page, "holds");
   assert.equal(await page.locator(".trouble, .row.wrong").count(), 0);
-  assert.equal(readFileSync(path, "utf8"), BROKEN);
-  await key(page, "save").click();
-  await page.locator(".saved").waitFor();
-  assert.equal(readFileSync(path, "utf8"), REPAIRED);
 });
 
-test("somebody else's newer edit survives Save, and so does the draft", async (t) => {
-  const { page, path } = await explore(t, BROKEN);
-  await key(page, "source").fill(REPAIRED);
-  writeFileSync(path, `# theirs\n${BROKEN}`);
-  await key(page, "save").click();
-  await page.locator(".conflict").waitFor();
-  assert.match(readFileSync(path, "utf8"), /theirs/);
-  await key(page, "questions").click();
-  await key(page, "explorer").click();
-  assert.equal(await key(page, "source").inputValue(), REPAIRED);
-  page.once("dialog", (dialog) => dialog.accept());
-  await key(page, "revert").click();
-  await shows(page, ".editor .row", "theirs");
-});
-
-test("a finding loads into the diagram, and saved runs replay", async (t) => {
-  const { page, path } = await explore(t, BROKEN);
-  async function replay() {
-    const [trace] = await Promise.all([page.waitForEvent("download"), key(page, "trace").click()]);
-    return spawnSync(UNAVEZ, ["replay", path, await trace.path()], { encoding: "utf8" });
+test("Tab indents, Shift+Tab takes it back, and Escape lets Tab leave", async (t) => {
+  const page = await (await start(t)).open("explorer/example/no_guard");
+  const source = key(page, "source");
+  await source.fill("a\nb");
+  for (const [keys, text] of [
+    [["Tab"], "a\nb   "],
+    [["Control+a", "Tab"], "    a\n    b   "],
+    [["Shift+Tab"], "a\nb   "],
+    [["Escape", "Tab"], "a\nb   "],
+  ]) {
+    for (const pressed of keys) await page.keyboard.press(pressed);
+    assert.equal(await source.inputValue(), text, String(keys));
   }
+  assert.equal(await page.locator("textarea:focus").count(), 0);
+});
+
+test("a loaded finding marks its lines and its harm, and state and diagram end at one step", async (t) => {
+  const page = await (await start(t)).open("explorer");
+  await key(page, "model").selectOption("example/recipes/redis_lock_tempting");
+  await shows(page, ".editor", "Redis");
+  await key(page, "finding-0").click();
+  await page.locator(".outcome").waitFor();
+  const taken = Number(await page.locator(".controls").getAttribute("data-steps"));
+  const picture = await drawn(page);
+  assert.match(picture, /point of no return/);
+  assert.equal(picture.match(/data-step=/g).length, taken);
+
+  await key(page, "model").selectOption("example/timeout_as_failure");
+  await shows(page, ".finding", "REJECTED");
+  await key(page, "finding-0").click();
+  await shows(page, ".editor .row.used", /return REJECTED.*step 3/);
+  const colour = await page
+    .locator(".harmed td")
+    .last()
+    .evaluate((cell) => getComputedStyle(cell).color);
+  const [red, green] = colour.match(/\d+/g).map(Number);
+  assert.ok(red > 2 * green, colour);
+});
+
+test("the printed command replays a run of a built-in or edited model", async (t) => {
+  const page = await typed(await start(t), BROKEN);
   await key(page, "finding-0").click();
   await shows(page, ".outcome", "acted twice");
-  assert.ok(
-    await page.locator(".history img").evaluate((image) => image.decode().then(() => image.naturalWidth)),
-  );
-  const failing = await replay();
-  assert.equal(failing.status, 1, failing.stderr);
+  assert.equal(await replay(t, page, 2), 1);
 
   await key(page, "restart").click();
   await steps(page, 0);
   await move(page, "sender", "order-2");
   await move(page, "A", "act");
   await shows(page, ".services", "order-2");
-  const clean = await replay();
-  assert.equal(clean.status, 0, clean.stderr);
+  assert.equal(await replay(t, page, 2), 0);
 });
 
-test("an endless check blocks no other tab, and stops on Cancel and with its tab", async (t) => {
-  const { page, open, server } = await explore(t, ENDLESS);
-  await shows(page, ".progress", "states");
-  const other = await open("explorer/example/no_guard");
-  await check(other, "violated");
+test("the printed command finds the user's file, wherever and however named", SERVER_ONLY, async (t) => {
+  const folder = join(scratch(t), "Ana's $models");
+  mkdirSync(folder);
+  writeFileSync(join(folder, "shared.once"), "ONE = 1\n");
+  writeFileSync(join(folder, "my charge.once"), `from shared import ONE\n${BROKEN}`);
+  const page = await (await start(t, join(folder, "my charge.once"))).open();
+  await key(page, "finding-0").click();
+  await page.locator(".outcome").waitFor();
+  assert.equal(await replay(t, page, 1), 1);
+
+  await key(page, "source").fill(
+    `from shared import ONE\n${BROKEN.replace("payments.act", "payments.find(req); payments.act")}`,
+  );
   await key(page, "check").click();
+  await key(page, "finding-0").click();
+  await page.locator(".outcome").waitFor();
+  assert.equal(await replay(t, page, 3), 1);
+});
+
+test("a long check blocks no step, outlives a change of language, and Cancel ends it once", async (t) => {
+  const page = await typed(await start(t), VAST);
+  await shows(page, ".progress", "states");
+  await move(page, "sender", "order-7");
+  await key(page, "es").click();
+  await shows(page, ".progress", "estados");
+  await key(page, "check").dblclick({ delay: 100 });
+  await check(page, "inconclusive");
+  await key(page, "en").click();
+  await shows(page, ".verdict", "Inconclusive");
+  await move(page, "A", "act");
+  assert.equal(await page.locator(".checker").getAttribute("data-check"), "inconclusive");
+});
+
+test("an endless model is told what grows", async (t) => {
+  const page = await typed(await start(t), ENDLESS);
   await check(page, "inconclusive");
   await shows(page, ".checker", "clock.now");
-  await fallsIdle(server);
-
-  await key(page, "check").click();
-  await shows(page, ".progress", "states");
-  await page.close();
-  await fallsIdle(server);
-  await key(other, "model").selectOption("example/same_transaction");
-  await check(other, "holds");
-});
-
-test("checks that fill the memory give it back", { skip: process.platform !== "linux" }, async (t) => {
-  const { page, server } = await explore(t, ENDLESS, "--max-memory", "120M");
-  for (let round = 0; round < 3; round++) {
-    if (round > 0) await key(page, "check").click();
-    await check(page, "inconclusive");
-    const [, kilobytes] = readFileSync(`/proc/${server.pid}/status`, "utf8").match(/VmRSS:\s*(\d+)/);
-    assert.ok(Number(kilobytes) < 60_000, `${kilobytes} kB are resident`);
-  }
-  await key(page, "source").fill(REPAIRED);
-  await key(page, "check").click();
-  await check(page, "holds");
 });
 
 test("a model's text stays text", async (t) => {
   const markup = "</text><u id=x>&amp;</u>";
-  const { page } = await explore(t, `request("${markup}")\n${BROKEN}`);
+  const page = await typed(await start(t), `request("${markup}")\n${BROKEN}`);
   await key(page, "finding-0").click();
   for (const part of [".outcome", ".accounts", ".services", ".editor", ".findings"])
     await shows(page, part, markup);

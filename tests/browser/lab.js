@@ -1,16 +1,23 @@
-/** Starts `unavez lab` and a browser for the tests. */
+/** Starts a lab and a browser for the tests. `run` says in the environment which of each. */
 
 import assert from "node:assert/strict";
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { extname, join } from "node:path";
 import { createInterface } from "node:readline";
-import { chromium } from "playwright-core";
+import { setTimeout as sleep } from "node:timers/promises";
+import { chromium, firefox } from "playwright-core";
 
-export const { UNAVEZ, CHROMIUM } = process.env;
-assert(UNAVEZ && CHROMIUM, "set UNAVEZ and CHROMIUM, or use tests/browser/run");
+/** With `SITE`, the tests run against copies of that static site; with `FIREFOX`, in that browser. */
+export const { UNAVEZ, CHROMIUM, FIREFOX, SITE, SITE_WRITER } = process.env;
+assert(UNAVEZ && (CHROMIUM || FIREFOX), "set UNAVEZ and CHROMIUM, or use tests/browser/run");
+
+export const SERVER_ONLY = { skip: Boolean(SITE) && "a site has no file and no server" };
+export const SITE_ONLY = { skip: !SITE && "it is about the site" };
 
 export const LOCALES = { en: "en-US", es: "es-AR" };
 export const SCREENS = {
@@ -18,32 +25,66 @@ export const SCREENS = {
   laptop: { width: 1366, height: 768 },
   projector: { width: 1920, height: 1080 },
 };
+/** How long anything may take on a busy machine, in milliseconds. */
+const PATIENCE = Number(process.env.PATIENCE ?? 90_000);
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml" };
 
-/** A folder that goes away with the test. */
-export function scratch(test) {
+/** A folder that goes away with the test, and has these files. */
+export function scratch(test, files = {}) {
   const folder = mkdtempSync(join(tmpdir(), "unavez-lab-"));
   test.after(() => rmSync(folder, { recursive: true }));
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
   return folder;
+}
+
+async function serveLab(port, args) {
+  const server = spawn(UNAVEZ, ["lab", "--port", port, "--no-open", ...args], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  const ended = once(server, "exit");
+  const [address] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
+  assert.match(String(address), /^http:\/\/127\.0\.0\.1:\d+/);
+  return { address, pid: server.pid, stop: () => (server.kill("SIGKILL"), ended) };
+}
+
+/** Hands out the site's files and does nothing else, under a path that is not the root. */
+async function serveSite(test, port, [option, lessons]) {
+  const folder = option === "--lessons" ? scratch(test) : SITE;
+  if (folder !== SITE) execFileSync(SITE_WRITER, [folder, join(SITE, "checker.wasm"), lessons]);
+  const server = createServer(async ({ url }, response) => {
+    const name = url.match(/^\/any\/path\/([\w/-]+\.\w+)?$/)?.[0].slice("/any/path/".length);
+    const file = name === undefined ? "missing" : name || "index.html";
+    const bytes = await readFile(join(folder, file)).catch(() => null);
+    response
+      .writeHead(bytes ? 200 : 404, { "Content-Type": TYPES[extname(file)] ?? "text/plain" })
+      .end(bytes);
+  });
+  await once(server.listen(Number(port), "127.0.0.1"), "listening");
+  const stop = () => new Promise((resolve) => server.close(resolve).closeAllConnections());
+  return { address: `http://127.0.0.1:${server.address().port}/any/path/`, stop };
 }
 
 /** A lab and a browser that end with the test, which fails if a page has thrown or broken the policy. */
 export async function start(test, ...args) {
-  const server = spawn(UNAVEZ, ["lab", "--port", "0", "--no-open", ...args], {
-    stdio: ["ignore", "pipe", "inherit"],
-  });
+  const serve = (port, args) => (SITE ? serveSite(test, port, args) : serveLab(port, args));
   const complaints = [];
-  const launch = chromium.launch({ executablePath: CHROMIUM });
+  const launch = FIREFOX
+    ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX })
+    : chromium.launch({ executablePath: CHROMIUM });
+  let server;
   test.after(async () => {
-    server.kill();
+    await server?.stop();
     await (await launch).close();
     assert.deepEqual(complaints, []);
   });
-  const [address] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit")]);
-  assert.match(String(address), /^http:\/\/127\.0\.0\.1:\d+/);
+  server = await serve("0", args);
+  const { address, pid } = server;
   const browser = await launch;
 
+  /** A page in a profile of its own, at a place of the lab or at a whole address. */
   async function open(place = "", options = {}) {
     const page = await browser.newPage({ locale: LOCALES.en, viewport: SCREENS.laptop, ...options });
+    page.setDefaultTimeout(PATIENCE);
     page.on("pageerror", (error) => complaints.push(error.message));
     page.on("console", (message) => {
       if (/Content.Security.Policy|Trusted/.test(message.text())) complaints.push(message.text());
@@ -52,10 +93,16 @@ export async function start(test, ...args) {
       if (/^https?:/.test(request.url()) && !request.url().startsWith(address))
         complaints.push(request.url());
     });
-    await page.goto(`${address}#${place}`);
+    await page.goto(URL.canParse(place) ? place : `${address}#${place}`);
     return page;
   }
-  return { open, server };
+
+  /** Serves something else at the same address. */
+  async function restart(...args) {
+    await server.stop();
+    server = await serve(new URL(address).port, args);
+  }
+  return { open, restart, stop: () => server.stop(), address, pid };
 }
 
 /** The control with this `data-key`. */
@@ -64,6 +111,9 @@ export const key = (page, name) => page.locator(`[data-key="${name}"]`);
 /** Waits until the run on show has this many steps. */
 export const steps = (page, count) => page.locator(`.controls[data-steps="${count}"]`).waitFor();
 
+/** Waits until the editor's check is in this state. */
+export const check = (page, state) => page.locator(`[data-check="${state}"]`).waitFor();
+
 /** Presses the move of this mover that has these words, and waits for its step. */
 export async function move(page, mover, words) {
   const before = Number(await page.locator(".controls").getAttribute("data-steps"));
@@ -71,5 +121,30 @@ export async function move(page, mover, words) {
   await steps(page, before + 1);
 }
 
+/** Makes moves that are written as "mover words". */
+export async function play(page, moves) {
+  for (const words of moves) await move(page, ...words.split(/ (.*)/, 2));
+}
+
 /** Waits until an element has these words. */
 export const shows = (page, selector, words) => page.locator(selector, { hasText: words }).first().waitFor();
+
+/** Waits until a condition is true. */
+export async function until(condition, what = String(condition)) {
+  for (const end = Date.now() + PATIENCE; !(await condition()); await sleep(50))
+    assert.ok(Date.now() < end, `never true: ${what}`);
+}
+
+/** The text of the diagram on show. */
+export async function drawn(page) {
+  const source = await page.locator(".history img").getAttribute("src");
+  return decodeURIComponent(source.slice(source.indexOf(",") + 1));
+}
+
+/** Loads the page anew, whatever it says about unsaved edits. */
+export async function reload(page) {
+  const accept = (dialog) => dialog.accept();
+  page.on("dialog", accept);
+  await page.reload();
+  page.off("dialog", accept);
+}

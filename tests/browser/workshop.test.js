@@ -85,11 +85,12 @@ test("the sheet downloads", async (t) => {
   assert.match(readFileSync(await sheet.path(), "utf8"), /Retención de claves/);
 });
 
-test("the page says so when the lab has stopped", async (t) => {
-  const { open, server } = await start(t);
-  const page = await open();
-  await presses(page, 0);
-  server.kill("SIGKILL");
+test("half a prediction is told which half, and why", async (t) => {
+  const page = await (await start(t)).open();
+  for (const name of ["actions-2", "reply-confirmed"]) await key(page, name).check();
   await key(page, "send").click();
-  await shows(page, ".trouble", "does not answer");
+  await shows(page, ".reply", /✗ 2 actions. The total is 1: a new key leads to one action.*✓ “confirmed”/);
+  await shows(page, ".journal td", "✗ 2 actions · ✓ “confirmed”");
+  await key(page, "es").click();
+  await shows(page, "[role=status]", "✗ 2 acciones");
 });

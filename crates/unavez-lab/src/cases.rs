@@ -3,6 +3,8 @@
 use csv::{ReaderBuilder, Terminator, WriterBuilder};
 use serde::Deserialize;
 
+use crate::refusal::Refusal;
+
 const SHEET: &str = include_str!("../lessons/cases.csv");
 
 /// What stands between two cells. Excel expects a semicolon where decimals have a comma.
@@ -15,7 +17,12 @@ pub enum Separator {
 }
 
 /// The sheet as spreadsheets like it: a byte-order mark, which keeps the accents, and CRLF.
-pub fn sheet(separator: Separator) -> csv::Result<Vec<u8>> {
+pub fn sheet(separator: Separator) -> Result<String, Refusal> {
+    let bytes = write(separator).map_err(|error| Refusal::Failed(error.to_string()))?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn write(separator: Separator) -> csv::Result<Vec<u8>> {
     let delimiter = match separator {
         Separator::Comma => b',',
         Separator::Semicolon => b';',

@@ -22,6 +22,14 @@ pub enum Error {
         /// What the system said.
         source: io::Error,
     },
+    /// A file of the site cannot be written.
+    #[error("cannot write {}: {source}", shown(.path))]
+    Write {
+        /// Which one.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
     /// A lesson is wrong.
     #[error("{}: {problem}", shown(.path))]
     Lesson {

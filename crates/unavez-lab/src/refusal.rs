@@ -1,21 +1,25 @@
-//! Why a request has no result.
+//! Why a question has no answer.
 
 use serde::Serialize;
 use unavez_engine::{ModelError, RunError, Source, Spec};
 use unavez_lang::LoadError;
-use unavez_report::Lang;
+use unavez_play::Bilingual;
+use unavez_report::Drawing;
 
-/// Why a request has no result.
-#[derive(Debug)]
+/// Why a question has no answer.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "kebab-case", tag = "kind", content = "detail")]
 pub enum Refusal {
     /// The model is wrong.
     Mistake(Box<Mistake>),
-    /// The request makes no sense. The page never sends one.
+    /// It makes no sense, as when a link holds the run of another model.
     Invalid(String),
     /// It names something that the lab does not have.
     Unknown(String),
     /// The user's file is no longer what the page read.
     Outdated,
+    /// The page was opened on another file than the lab now has.
+    OtherFile,
     /// The lab could not do it.
     Failed(String),
 }
@@ -31,7 +35,7 @@ pub struct Mistake {
     /// The code on that line.
     code: Option<String>,
     /// The run that leads to it, as SVG.
-    diagram: Option<String>,
+    diagram: Option<Bilingual<String>>,
 }
 
 impl Mistake {
@@ -53,8 +57,9 @@ impl Mistake {
 
 impl Refusal {
     /// An error that a run met.
-    pub fn running(error: &RunError, spec: &Spec, lang: Lang) -> Self {
-        let diagram = (!error.trace.is_empty()).then(|| unavez_report::svg(spec, &error.trace, lang));
+    pub(crate) fn running(error: &RunError, spec: &Spec, narrow: bool) -> Self {
+        let draw = |lang| Drawing { lang, narrow }.steps(spec, &error.trace);
+        let diagram = (!error.trace.is_empty()).then(|| Bilingual::new(draw));
         Self::Mistake(Box::new(Mistake { diagram, ..Mistake::new(&error.error, &spec.sources) }))
     }
 }

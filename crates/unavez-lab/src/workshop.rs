@@ -6,7 +6,7 @@ use unavez_engine::{
     Action, Answer, Attempt, Deed, Limits, MAX_FAULTS, Outcome, Program, RoleKind, Run, RunError, Spec, Step,
     Transit,
 };
-use unavez_report::Lang;
+use unavez_report::Drawing;
 
 use crate::document::Document;
 use crate::refusal::Refusal;
@@ -17,7 +17,7 @@ pub const NAME: &str = "workshop";
 const MOST_PRESSES: usize = 60;
 
 pub fn document() -> Document {
-    Document::built_in(NAME, include_str!("../lessons/workshop.once"))
+    Document::alone(NAME, include_str!("../lessons/workshop.once"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
@@ -84,12 +84,17 @@ pub struct Bench {
     diagram: Option<String>,
 }
 
-pub fn bench(scenario: Scenario, presses: &[Press], lang: Lang, limits: &Limits) -> Result<Bench, Refusal> {
+pub fn bench(
+    scenario: Scenario,
+    presses: &[Press],
+    drawing: Drawing,
+    limits: &Limits,
+) -> Result<Bench, Refusal> {
     let presses_left = MOST_PRESSES
         .checked_sub(presses.len())
         .ok_or_else(|| Refusal::Invalid(format!("the first lesson takes at most {MOST_PRESSES} presses")))?;
     let mut document = document();
-    document.options.faults = Some(MAX_FAULTS);
+    document.changes.faults = Some(MAX_FAULTS);
     let model = document.load()?;
     let spec = model.spec();
     let played = unavez_engine::simulate(&model, limits, |run| {
@@ -102,10 +107,10 @@ pub fn bench(scenario: Scenario, presses: &[Press], lang: Lang, limits: &Limits)
             prepared: actions(steps).filter_map(|label| Some(spec.request(label)?.payload.clone())).collect(),
             confirmation: player.clone().press(Press::Send)?.reply == Reply::Reused,
             presses_left,
-            diagram: (!steps.is_empty()).then(|| unavez_report::svg(spec, steps, lang)),
+            diagram: (!steps.is_empty()).then(|| drawing.steps(spec, steps)),
         })
     });
-    played.map_err(|error| Refusal::running(&error, spec, lang))
+    played.map_err(|error| Refusal::running(&error, spec, drawing.narrow))
 }
 
 #[derive(Clone)]

@@ -1,126 +1,58 @@
-/** Talks to the server. */
+/** All that the page asks of the lab. */
 
-/** @import { Bench, Checked, Contents, Hint, Mistake, Origin, Press } from "./types.js" */
-/** @import { Progress, Scenario, Scene, Subject } from "./types.js" */
+/** @import { Bench, CheckAnswer, Contents, Export, Hint, Origin, Position, Press } from "./types.js" */
+/** @import { Scenario, Scene, Subject, Text, Watch } from "./types.js" */
+import { send } from "./backend.js";
+import { PHONE } from "./dom.js";
+import { Unreachable } from "./errors.js";
 import { lang } from "./language.js";
-
-/** The server said no. Any other error means that it could not be reached. */
-export class Refusal extends Error {
-  /**
-   * @param {{ message?: string, mistake?: Mistake }} body
-   * @param {number} [status]
-   */
-  constructor({ message, mistake }, status) {
-    super(message ?? mistake?.message);
-    this.mistake = mistake;
-    this.status = status;
-  }
-}
+import { lost, waiting } from "./sign.js";
 
 /**
+ * A search that reports its own progress needs no other sign of work.
  * @param {string} name
- * @param {unknown} body
- * @param {AbortSignal} [signal]
+ * @param {object} body
+ * @param {Watch} [watch]
  */
-async function post(name, body, signal) {
-  const headers = { "Content-Type": "application/json" };
-  const response = await fetch(`api/${name}`, {
-    method: "POST",
-    headers,
-    body: JSON.stringify(body),
-    signal,
-  });
-  if (response.ok) return response;
-  const isJson = response.headers.get("Content-Type") === "application/json";
-  throw new Refusal(isJson ? await response.json() : { message: await response.text() }, response.status);
-}
-
-/** @returns {Promise<Contents>} */
-export async function contents() {
-  return (await fetch(`api/contents?lang=${lang}`)).json();
-}
-
-/**
- * @param {Origin} origin
- * @returns {Promise<string>}
- */
-export async function text(origin) {
-  return (await post("text", origin)).json();
-}
-
-/**
- * @param {Scenario} scenario
- * @param {Press[]} presses
- * @returns {Promise<Bench>}
- */
-export async function workshop(scenario, presses) {
-  return (await post("workshop", { scenario, presses, lang })).json();
-}
-
-/**
- * @param {Subject} subject
- * @param {number[]} path
- * @param {AbortSignal} signal
- * @returns {Promise<Scene>}
- */
-export async function scene(subject, path, signal) {
-  return (await post("scene", { subject, path, lang }, signal)).json();
-}
-
-/**
- * @param {Subject} subject
- * @param {number[]} path
- * @returns {Promise<Hint>}
- */
-export async function hint(subject, path) {
-  return (await post("hint", { subject, path, lang })).json();
-}
-
-/**
- * @param {Subject} subject
- * @param {number[]} path
- */
-export async function trace(subject, path) {
-  return (await post("trace", { subject, path })).text();
-}
-
-/**
- * Writes the user's file, unless it no longer holds `was`.
- * @param {string} was
- * @param {string} text
- */
-export async function save(was, text) {
-  await post("save", { was, text });
-}
-
-/**
- * Explores every run. Aborting the signal stops the search in the server.
- * @param {Subject} subject
- * @param {AbortSignal} signal
- * @param {(progress: Progress) => void} report
- * @returns {Promise<Checked>}
- */
-export async function check(subject, signal, report) {
-  const { body } = await post("check", { subject, lang }, signal);
-  const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
-  let rest = "";
-  for (;;) {
-    const part = await reader?.read();
-    if (!part || part.done) throw new Error("the reply was cut off");
-    const lines = (rest + part.value).split("\n");
-    rest = lines.pop() ?? "";
-    for (const { progress, refusal, result } of lines.map((line) => JSON.parse(line))) {
-      if (refusal) throw new Refusal(refusal);
-      if (result) return result;
-      report(progress);
-    }
+async function ask(name, body, watch) {
+  try {
+    const answer = send(name, body, watch);
+    return await (watch?.report ? answer : waiting(answer));
+  } catch (error) {
+    if (error instanceof Unreachable) void lost(() => send("contents", {}));
+    throw error;
   }
 }
 
+const reader = () => ({ lang, narrow: PHONE.matches });
+
+/** @type {() => Promise<Contents>} */
+export const contents = () => ask("contents", {});
+
+/** @type {(origin: Origin) => Promise<Text>} */
+export const text = (origin) => ask("text", origin);
+
+/** @type {(separator: "comma" | "semicolon") => Promise<string>} */
+export const sheet = (separator) => ask("sheet", { separator });
+
+/** @type {(scenario: Scenario, presses: Press[]) => Promise<Bench>} */
+export const workshop = (scenario, presses) => ask("workshop", { scenario, presses, ...reader() });
+
+/** @type {(subject: Subject, position: Position, signal: AbortSignal) => Promise<Scene>} */
+export const scene = (subject, position, signal) =>
+  ask("scene", { subject, ...position, ...reader() }, { signal });
+
+/** @type {(subject: Subject, path: number[]) => Promise<Hint>} */
+export const hint = (subject, path) => ask("hint", { subject, path, ...reader() });
+
+/** @type {(subject: Subject, position: Position) => Promise<Export>} */
+export const exported = (subject, position) => ask("export", { subject, ...position });
+
+/** Explores every run. @type {(subject: Subject, watch: Watch) => Promise<CheckAnswer>} */
+export const check = (subject, watch) => ask("check", { subject, ...reader() }, watch);
+
 /**
- * Ends a check early. It still answers, with what it has found.
- * @param {number} job
+ * Writes the user's file, unless it is no longer this version, and gives the new one.
+ * @type {(origin: Origin, version: string, text: string) => Promise<string>}
  */
-export async function stop(job) {
-  await post("stop", job);
-}
+export const save = (origin, version, text) => ask("save", { origin, version, text });

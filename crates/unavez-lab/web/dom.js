@@ -4,6 +4,9 @@
 /** @typedef {Leaf | Leaf[] | (Leaf | Leaf[])[]} Child */
 /** @typedef {Record<string, string | number | boolean | null | undefined | ((event: Event) => unknown)>} Attributes */
 
+/** Whether the screen is too narrow for a diagram at its usual width. */
+export const PHONE = matchMedia("(width < 48rem)");
+
 /**
  * An element. A function is a listener for the event that its attribute names.
  * @template {keyof HTMLElementTagNameMap} Tag
@@ -36,12 +39,44 @@ function nodes(children) {
 /**
  * A button. One that is off keeps the focus, so that the keyboard does not lose its place.
  * @param {string} key Names it across redraws.
- * @param {{ act: () => unknown, off?: boolean, class?: string, title?: string? }} options
+ * @param {{ act: () => unknown, off?: boolean, class?: string, title?: string?,
+ *   repeats?: boolean }} options One that `repeats` may be pressed in quick succession.
  * @param {...Child} children
  */
-export function button(key, { act, off = false, ...rest }, ...children) {
+export function button(key, { act, off = false, repeats, ...rest }, ...children) {
   const click = () => off || act();
-  return h("button", { type: "button", "data-key": key, "aria-disabled": off, click, ...rest }, ...children);
+  const attributes = { type: "button", "data-key": key, "data-repeats": repeats, "aria-disabled": off };
+  return h("button", { ...attributes, click, ...rest }, ...children);
+}
+
+/**
+ * Makes a double click, or a key that is held down, one press. By the second click another control
+ * may lie under the pointer, so this is the page's job and not a button's.
+ */
+export function oncePerPress() {
+  /** @type {string | null | undefined} */
+  let first;
+  const guard = (/** @type {Event} */ event, /** @type {boolean} */ isAgain) => {
+    const control =
+      event.target instanceof Element ? event.target.closest("button, a, summary, input") : null;
+    const key = control?.getAttribute("data-key");
+    if (!isAgain) first = key;
+    if (!isAgain || !control || (key === first && control.hasAttribute("data-repeats"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  addEventListener("click", (event) => guard(event, event.detail > 1), true);
+  addEventListener("keydown", (event) => event.key === "Enter" && guard(event, event.repeat), true);
+}
+
+/**
+ * Scrolls as little as it takes to show what a press has brought.
+ * @param {Element | null | undefined} element
+ */
+export function reveal(element) {
+  if (!element) return;
+  const isTall = element.getBoundingClientRect().height > innerHeight;
+  element.scrollIntoView({ block: isTall ? "start" : "nearest" });
 }
 
 /**
@@ -95,12 +130,26 @@ export function announce(text) {
   fixture("announcer").replaceChildren(h("p", {}, text));
 }
 
+/** Whether a screen reader has been told nothing. */
+export const isSilent = () => !fixture("announcer").textContent;
+
 /**
  * A text with its `code` between backticks.
  * @param {string} text
  */
 export function prose(text) {
   return text.split("`").map((part, index) => (index % 2 ? h("code", {}, part) : part));
+}
+
+/**
+ * A longer text, in which an empty line begins a paragraph.
+ * @param {string} text
+ */
+export function paragraphs(text) {
+  return text
+    .trim()
+    .split(/\n\s*\n/)
+    .map((paragraph) => h("p", {}, prose(paragraph)));
 }
 
 /** @param {string} text */

@@ -1,60 +1,49 @@
-/** A model in the explorer: its text as edited, its run, and its check. It outlives a visit. */
+/** A model in the editor: its text as edited, its run, and its check. It outlives a visit. */
 
-/** @import { Checked, Origin, Progress } from "./types.js" */
+/** @import { CheckAnswer, Origin, Progress, Text } from "./types.js" */
 import * as api from "./api.js";
+import { Unreachable } from "./errors.js";
 import { Player } from "./player.js";
 
 /**
  * @typedef {{ kind: "none" | "outdated" | "cancelled" }
- *   | { kind: "running", progress: Progress | null, stop: AbortController }
- *   | { kind: "done", checked: Checked } | { kind: "failed", trouble: unknown }} Check
+ *   | { kind: "running", progress: Progress | null, drop: AbortController, enough: AbortController }
+ *   | { kind: "done", answer: CheckAnswer } | { kind: "failed", trouble: unknown }} Check
  */
-
-/** @type {Map<string, Draft>} */
-const drafts = new Map();
-
-addEventListener("beforeunload", (event) => {
-  if ([...drafts.values()].some((draft) => draft.isEdited)) event.preventDefault();
-});
 
 export class Draft {
   /** @type {Check} */
   check = { kind: "none" };
+  /** Whether the user's file has changed on disk, under edits that were made here. */
+  hasDiverged = false;
   /** Called when `check` changes. */
   checkChanged = () => {};
-
-  /**
-   * The draft of a model. Unless the user has edited it, it has the text that the model has now.
-   * @param {Origin} origin
-   */
-  static async of(origin) {
-    const key = `${origin.from}/${origin.name}`;
-    const known = drafts.get(key);
-    if (known?.isEdited) return known;
-    const text = await api.text(origin);
-    const draft = known?.text === text ? known : new Draft(origin, text);
-    drafts.set(key, draft);
-    return draft;
-  }
+  /** Called when the disk has news, which may have replaced the text. */
+  diskChanged = () => {};
 
   /**
    * @param {Origin} origin
-   * @param {string} text
+   * @param {Text} base The text that was last read or saved.
+   * @param {string} [text]
+   * @param {URLSearchParams} [run]
    */
-  constructor(origin, text) {
+  constructor(origin, base, text = base.text, run) {
     this.origin = origin;
+    this.base = base;
     this.text = text;
-    /** The text that was last read or saved. */
-    this.was = text;
-    this.player = new Player(this.subject);
+    this.player = new Player(this.subject, run);
   }
 
   get subject() {
     return { draft: { origin: this.origin, text: this.text } };
   }
 
+  get isFile() {
+    return this.origin.from === "file";
+  }
+
   get isEdited() {
-    return this.text !== this.was;
+    return this.text !== this.base.text;
   }
 
   /** Whether the run is one of the present text. */
@@ -74,34 +63,48 @@ export class Draft {
    */
   edit(text) {
     this.text = text;
-    if (this.check.kind !== "none") this.#become({ kind: "outdated" });
+    this.#outdate();
   }
 
-  /** Brings the run up to the text. If that has changed, the run starts over. */
-  async sync() {
-    if (!this.isSynced) await this.player.open(this.subject);
+  /** Brings the run up to the text and to what it imports. If they have changed, the run starts over. */
+  sync() {
+    return this.isSynced ? this.player.refresh() : this.player.open(this.subject);
+  }
+
+  /** Looks at the disk, where an editor may have changed the file or what it imports. */
+  async revalidate() {
+    // What keeps it from being read shows when the user asks for something.
+    if (await this.#reread().catch(() => false)) this.#outdate();
+    await this.sync();
+    const { check, player } = this;
+    if (player.trouble instanceof Unreachable) return;
+    if (check.kind === "done" && check.answer.stamp && check.answer.stamp !== player.scene?.stamp)
+      this.#outdate();
   }
 
   async runCheck() {
-    const stop = new AbortController();
-    this.#become({ kind: "running", progress: null, stop });
+    const [drop, enough] = [new AbortController(), new AbortController()];
+    this.#become({ kind: "running", progress: null, drop, enough });
     const report = (/** @type {Progress} */ progress) => {
-      if (stop.signal.aborted) return;
-      this.check = { kind: "running", progress, stop };
+      if (drop.signal.aborted) return;
+      this.check = { kind: "running", progress, drop, enough };
       this.checkChanged();
     };
     try {
-      const [checked] = await Promise.all([api.check(this.subject, stop.signal, report), this.sync()]);
-      if (!stop.signal.aborted) this.#become({ kind: "done", checked });
+      await this.#reread();
+      const watch = { signal: drop.signal, enough: enough.signal, report };
+      const [answer] = await Promise.all([api.check(this.subject, watch), this.sync()]);
+      if (!drop.signal.aborted) this.#become({ kind: "done", answer });
     } catch (trouble) {
-      if (!stop.signal.aborted) this.#become({ kind: "failed", trouble });
+      if (drop.signal.aborted) return;
+      this.#become(trouble instanceof Unreachable ? { kind: "cancelled" } : { kind: "failed", trouble });
     }
   }
 
   /** Ends the check, and keeps what it has found so far. */
-  async stopCheck() {
-    if (this.check.kind !== "running" || !this.check.progress) return this.dropCheck();
-    await api.stop(this.check.progress.job).catch(() => this.dropCheck());
+  stopCheck() {
+    if (this.check.kind === "running" && this.check.progress) this.check.enough.abort();
+    else this.dropCheck();
   }
 
   /** Ends the check, and wants nothing of it. */
@@ -110,20 +113,41 @@ export class Draft {
   }
 
   async save() {
-    const { text } = this;
-    await api.save(this.was, text);
-    this.was = text;
+    const { origin, base, text } = this;
+    this.base = { ...base, text, version: await api.save(origin, base.version, text) };
+    this.hasDiverged = false;
+    this.diskChanged();
   }
 
   /** Drops the edits, for the text that the model has now. */
   async revert() {
-    this.was = await api.text(this.origin);
-    this.edit(this.was);
+    if (this.isFile) this.base = await api.text(this.origin);
+    this.hasDiverged = false;
+    this.edit(this.base.text);
+    this.diskChanged();
+  }
+
+  /** Takes what the file holds now, unless that would lose edits. Says whether the text has changed. */
+  async #reread() {
+    if (!this.isFile) return false;
+    const { base } = this;
+    const disk = await api.text(this.origin);
+    const { text, isEdited, hasDiverged } = this;
+    // A save got in between, and knows better.
+    if (this.base !== base || (disk.version === base.version && !hasDiverged)) return false;
+    this.hasDiverged = disk.version !== base.version && isEdited && disk.text !== text;
+    if (!this.hasDiverged) Object.assign(this, { base: disk, text: isEdited ? text : disk.text });
+    this.diskChanged();
+    return this.text !== text;
+  }
+
+  #outdate() {
+    if (this.check.kind !== "none") this.#become({ kind: "outdated" });
   }
 
   /** @param {Check} check */
   #become(check) {
-    if (this.check.kind === "running") this.check.stop.abort();
+    if (this.check.kind === "running") this.check.drop.abort();
     this.check = check;
     this.checkChanged();
   }

@@ -1,34 +1,45 @@
 /** The frame of the page: navigation, language, and which view is shown. */
 
-/** @import { Contents } from "./types.js" */
+/** @import { Contents, Lesson, Origin } from "./types.js" */
 /** @import { Language } from "./language.js" */
+import { read } from "./address.js";
 import * as api from "./api.js";
-import { button, fixture, h, redraw } from "./dom.js";
+import { PHONE, announce, button, fixture, h, oncePerPress, redraw } from "./dom.js";
 import { LANGUAGES, lang, speak, t } from "./language.js";
 import { trouble } from "./parts/trouble.js";
+import { connection, drawSign } from "./sign.js";
 import { challenge } from "./views/challenge.js";
 import { explorer } from "./views/explorer.js";
+import { fix } from "./views/fix.js";
 import { questions } from "./views/questions.js";
 import { workshop } from "./views/workshop.js";
 
 /**
- * What a view is given: the rest of its address, and a signal for when the user leaves it.
- * @typedef {{ contents: Contents, place: string, left: AbortSignal }} Visit
+ * What a view is given: what the lab offers, the rest of its address, and a signal for when the user
+ * leaves it. A view that is only drawn again, as in another language, goes on as it was.
+ * @typedef {{ lessons: Lesson[], origins: Origin[], place: string, fields: URLSearchParams,
+ *   owner: object | undefined, left: AbortSignal, isRedrawn: boolean }} Visit
  */
 
-const VIEWS = { workshop, challenges: challenge, questions, explorer };
+const VIEWS = { workshop, challenges: challenge, fix, questions, explorer };
 const NAMES = /** @type {(keyof typeof VIEWS)[]} */ (Object.keys(VIEWS));
+const SECTIONS = /** @type {const} */ (["workshop", "challenges", "questions", "explorer"]);
 
 let visit = new AbortController();
+/** What the lab offered when it last answered. @type {Contents | undefined} */
+let contents;
+/** Whether the view of the present address has been drawn. */
+let isShown = false;
 
-/** @param {string} current */
+/** @param {string} [current] */
 function drawHeader(current) {
-  const link = (/** @type {keyof typeof VIEWS} */ name) =>
+  const link = (/** @type {typeof SECTIONS[number]} */ name) =>
     h("a", { href: `#${name}`, "data-key": name, "aria-current": name === current && "page" }, t.nav[name]);
   const choice = (/** @type {Language} */ code) => {
     const act = () => {
       speak(code);
-      return show();
+      announce("");
+      return show(isShown);
     };
     const element = button(code, { act }, LANGUAGES[code].language);
     element.lang = code;
@@ -38,45 +49,52 @@ function drawHeader(current) {
   redraw(
     fixture("top"),
     button("skip", { class: "skip", act: () => fixture("main").focus() }, t.nav.skip),
-    h("span", { class: "brand" }, h("img", { src: "icon.svg", alt: "" }), h("b", {}, "unavez"), " lab"),
-    h("nav", { "aria-label": t.nav.label }, NAMES.map(link)),
+    h("span", { class: "brand" }, h("b", {}, "unavez"), " lab"),
+    h("nav", { "aria-label": t.nav.label }, SECTIONS.map(link)),
     h("div", { class: "languages", role: "group", "aria-label": t.nav.language }, choice("en"), choice("es")),
   );
 }
 
-/** @param {string} text */
-function decoded(text) {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
-async function show() {
-  visit.abort();
+/** @param {boolean} isRedrawn */
+async function show(isRedrawn) {
+  visit.abort(isRedrawn ? "redrawn" : "left");
   visit = new AbortController();
   const left = visit.signal;
-  const [first, ...rest] = decoded(location.hash.slice(1)).split("/");
   document.documentElement.lang = lang === "es" ? "es-AR" : "en";
+  drawSign();
+  isShown = isRedrawn;
+  contents = await api.contents().catch((error) => {
+    if (!contents) redraw(fixture("main"), trouble(error));
+    return contents;
+  });
+  if (left.aborted) return;
+  if (!contents) return drawHeader();
+  const { lessons, origins } = contents;
+  const { view, ...address } = read();
+  const name =
+    NAMES.find((known) => known === view) ?? (origins[0]?.from === "file" ? "explorer" : "workshop");
+  const section = name === "fix" ? "challenges" : name;
+  document.title = `${t.nav[section]} · unavez lab`;
+  drawHeader(section);
   try {
-    const contents = await api.contents();
+    const element = await VIEWS[name]({ lessons: lessons[lang], origins, ...address, left, isRedrawn });
     if (left.aborted) return;
-    const home = contents.origins[0]?.from === "file" ? "explorer" : "workshop";
-    const name = NAMES.find((known) => known === first) ?? home;
-    document.title = `${t.nav[name]} · unavez lab`;
-    drawHeader(name);
-    redraw(fixture("main"), VIEWS[name]({ contents, place: rest.join("/"), left }));
+    redraw(fixture("main"), element);
+    isShown = true;
   } catch (error) {
-    redraw(fixture("main"), trouble(error));
+    if (!left.aborted) redraw(fixture("main"), trouble(error));
   }
 }
 
 addEventListener("hashchange", async () => {
   const staysPut = document.activeElement instanceof HTMLSelectElement;
-  await show();
+  announce("");
+  await show(false);
   if (staysPut) return;
   fixture("main").focus({ preventScroll: true });
   scrollTo(0, 0);
 });
-await show();
+connection.addEventListener("back", () => show(isShown));
+PHONE.addEventListener("change", () => show(isShown));
+oncePerPress();
+await show(false);

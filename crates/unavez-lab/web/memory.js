@@ -24,3 +24,13 @@ export function remember(key, value) {
     // It lasts for this visit only.
   }
 }
+
+/** @param {string} key */
+export function forget(key) {
+  thisVisit.delete(key);
+  try {
+    localStorage.removeItem(`unavez.${key}`);
+  } catch {
+    // Then it was never stored.
+  }
+}

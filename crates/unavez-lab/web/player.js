@@ -1,38 +1,72 @@
-/** A run that the user steers: the choices made, those taken back, and what the server says of them. */
+/** A run that the user steers: the choices made, those taken back, and what the lab says of them. */
 
-/** @import { Finding, Scene, Subject } from "./types.js" */
+/** @import { Focus, Position, Scene, Subject } from "./types.js" */
+import { numbers } from "./address.js";
 import * as api from "./api.js";
+import { Refusal } from "./errors.js";
+
+/**
+ * Why a run has changed: the user made a choice, or moved it in another way, or only the page asked again.
+ * @typedef {"choice" | "jump" | "refresh"} Cause
+ */
 
 export class Player {
   /** @type {number[]} */
   path = [];
   /** The choices that Redo would make. @type {number[]} */
   future = [];
+  /** The finding that the run was loaded from. @type {Focus | null} */
+  focus = null;
   /** The run after `path`. @type {Scene | null} */
   scene = null;
   /** Why the last request had no result. @type {unknown} */
   trouble = null;
-  /** The choice that a hint points at. @type {number | null} */
-  pointed = null;
-  /** Called after each change. */
+  /** Whether a run was dropped because it is not one of this model. */
+  misfit = false;
+  /** Called after each change. @type {(cause: Cause) => void} */
   changed = () => {};
   /** @type {AbortController | null} */
   #asking = null;
   /** Undo and Redo wait their turn, so that a quick run of presses loses none. */
   #queue = Promise.resolve();
 
-  /** @param {Subject} subject */
-  constructor(subject) {
+  /**
+   * @param {Subject} subject
+   * @param {URLSearchParams} [fields] The run, as `fields` gave it.
+   */
+  constructor(subject, fields) {
     this.subject = subject;
+    if (!fields) return;
+    this.path = numbers(fields.get("run"));
+    this.future = numbers(fields.get("redo"));
+    const [, at, property, of] = fields.get("finding")?.match(/^(\d{1,9})\.([^.]+)(?:\.(.+))?/) ?? [];
+    if (property) this.focus = { property, of: of ?? null, at: Number(at) };
+  }
+
+  /** The run, for the page's address. */
+  get fields() {
+    const { path, future, focus } = this;
+    return {
+      finding: focus && [focus.at, focus.property, focus.of ?? []].flat().join("."),
+      redo: future.join("."),
+      run: path.join("."),
+    };
+  }
+
+  /** @returns {Position} */
+  get position() {
+    return { path: this.path, focus: this.focus };
   }
 
   /**
    * Makes one of the choices on show. While they are about to change, a press means nothing.
-   * @param {number} position
+   * @param {number} choice
    */
-  async take(position) {
+  async take(choice) {
     if (this.#asking) return;
-    await this.go([...this.path, position], position === this.future[0] ? this.future.slice(1) : []);
+    const isRedone = choice === this.future[0];
+    const focus = isRedone || this.path.length >= (this.focus?.at ?? 0) ? this.focus : null;
+    await this.#go({ path: [...this.path, choice], focus }, isRedone ? this.future.slice(1) : [], "choice");
   }
 
   /**
@@ -43,22 +77,19 @@ export class Player {
     this.#queue = this.#queue.then(() => {
       const all = [...this.path, ...this.future];
       const length = Math.max(0, this.path.length + steps);
-      return this.go(all.slice(0, length), all.slice(length));
+      return this.#go({ path: all.slice(0, length), focus: this.focus }, all.slice(length), "jump");
     });
     return this.#queue;
   }
 
-  /** Asks again, as after a change of language. */
-  refresh() {
-    return this.go(this.path, this.future);
+  /** @param {Position} position */
+  load(position) {
+    return this.#go(position, [], "jump");
   }
 
-  /**
-   * Goes to the end of a finding's run. Its story stands even where a step's quick look misses it.
-   * @param {Finding} finding
-   */
-  load({ path, story, diagram }) {
-    return this.go(path ?? [], [], { story, diagram });
+  /** Asks again. If the model is no longer the one that the run was made in, it starts over. */
+  refresh() {
+    return this.#go(this.position, this.future, "refresh");
   }
 
   /**
@@ -66,28 +97,35 @@ export class Player {
    * @param {Subject} subject
    */
   open(subject) {
-    Object.assign(this, { subject, path: [], future: [], scene: null });
-    return this.go([], []);
+    Object.assign(this, { subject, path: [], future: [], focus: null, scene: null, misfit: false });
+    return this.refresh();
   }
 
   /**
-   * Moves to a path. If the server refuses it, the run stays where it was.
-   * @param {number[]} path
+   * Moves to a position. If the lab refuses a move, the run stays where it was.
+   * @param {Position} position
    * @param {number[]} future
-   * @param {Partial<Scene>} [known]
+   * @param {Cause} cause
+   * @returns {Promise<void>}
    */
-  async go(path, future, known) {
+  async #go(position, future, cause) {
     this.#asking?.abort();
     const asking = (this.#asking = new AbortController());
-    try {
-      const scene = { ...(await api.scene(this.subject, path, asking.signal)), ...known };
-      if (asking.signal.aborted) return;
-      Object.assign(this, { scene, path, future, trouble: null, pointed: null });
-    } catch (error) {
-      if (asking.signal.aborted) return;
-      this.trouble = error;
+    const { scene, trouble } = await api.scene(this.subject, position, asking.signal).then(
+      (scene) => ({ scene, trouble: null }),
+      (trouble) => ({ scene: null, trouble }),
+    );
+    if (asking.signal.aborted) return;
+    const isStale = scene ? this.scene && scene.stamp !== this.scene.stamp : trouble instanceof Refusal;
+    const isAsked = cause === "refresh";
+    if (isAsked && isStale && (position.path.length || future.length || position.focus)) {
+      Object.assign(this, { path: [], future: [], focus: null, scene: null, misfit: true });
+      return this.refresh();
     }
+    if (scene) Object.assign(this, position, { scene, future, misfit: this.misfit && isAsked });
+    else if (isAsked && isStale) this.scene = null;
+    this.trouble = trouble;
     this.#asking = null;
-    this.changed();
+    this.changed(cause);
   }
 }

@@ -1,114 +1,106 @@
-//! Challenges: a model, a goal and some words. The built-in ones and a teacher's have one format.
+//! Challenges: a model, a goal and some words.
 
+mod definitions;
+mod fix;
 mod listing;
-mod sheet;
-mod trial;
 
-use std::fs;
-use std::path::{Path, PathBuf};
-
-use include_dir::{Dir, include_dir};
-use serde::Serialize;
-use unavez_engine::Property;
+use serde::{Deserialize, Serialize};
+use unavez_engine::{BUILT_IN_FAULTS, Program, Spec};
+use unavez_lang::LoadError;
+use unavez_play::{Bilingual, Goal};
 use unavez_report::Lang;
 
-use crate::document::Document;
-use crate::limits::Ceiling;
-use crate::{Error, file};
+use crate::document::{Changes, Document};
 use listing::CodeLine;
-use sheet::{Sheet, Words};
-
-static BUILT_IN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons/challenges");
 
 /// A challenge.
+#[derive(Serialize, Deserialize)]
 pub struct Lesson {
     /// The name of its text file, without the extension; a teacher's begins with `class-`.
     pub id: String,
-    /// With the lesson's limits on faults.
+    /// The name under which a browser remembers that it is done.
+    pub record: String,
+    /// Under the rules.
     pub model: Document,
+    pub rules: Rules,
     pub goal: Goal,
-    repair: Option<Document>,
-    en: Words,
-    es: Words,
+    pub repair: Option<Document>,
+    pub words: Bilingual<Words>,
 }
 
-/// What wins.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Goal {
-    /// A violation of this property.
-    Break(Property),
-    /// Any violation.
-    Anything,
+/// What a lesson says, in one language.
+#[derive(Clone, Deserialize, Serialize)]
+#[serde(deny_unknown_fields)]
+pub struct Words {
+    pub title: String,
+    pub task: String,
+    story: Option<String>,
+    hint: Option<String>,
+    lesson: Option<String>,
 }
 
-impl Goal {
-    pub fn is_met_by(&self, property: &Property) -> bool {
-        match self {
-            Self::Break(wanted) => wanted == property,
-            Self::Anything => true,
+/// A lesson's limits on faults, which hold for its model and for any repair of it.
+#[derive(Serialize, Deserialize)]
+pub struct Rules {
+    /// The only kinds that can strike.
+    pub faults: Option<Vec<String>>,
+    pub max_faults: Option<u32>,
+}
+
+impl Rules {
+    pub fn impose(&self, mut document: Document) -> Result<Document, LoadError> {
+        if let Some(allowed) = &self.faults {
+            let mut others = fault_kinds(document.load()?.spec());
+            others.retain(|kind| !allowed.contains(kind));
+            document.changes.without = others;
         }
+        document.changes.faults = self.max_faults;
+        Ok(document)
     }
+}
+
+/// The kinds of fault that a model has.
+pub fn fault_kinds(spec: &Spec) -> Vec<String> {
+    let own = spec.service_faults.iter().map(String::as_str).filter(|kind| !BUILT_IN_FAULTS.contains(kind));
+    BUILT_IN_FAULTS.into_iter().chain(own).map(str::to_owned).collect()
 }
 
 /// A lesson, for the page.
 #[derive(Serialize)]
 pub struct Card<'a> {
     id: &'a str,
+    record: &'a str,
     #[serde(flatten)]
     words: &'a Words,
     code: Vec<CodeLine<'a>>,
     repair: Option<Vec<CodeLine<'a>>>,
+    /// Whether its model can be broken, so that there is something to fix.
+    breaks: bool,
 }
 
 impl Lesson {
     pub fn card(&self, lang: Lang) -> Card<'_> {
         Card {
             id: &self.id,
+            record: &self.record,
             words: match lang {
-                Lang::En => &self.en,
-                Lang::Es => &self.es,
+                Lang::En => &self.words.en,
+                Lang::Es => &self.words.es,
             },
-            code: listing::of(&self.model.text, None),
-            repair: self.repair.as_ref().map(|repair| listing::of(&repair.text, Some(&self.model.text))),
+            code: listing::of(&self.model.text),
+            repair: self.repair.as_ref().map(|repair| listing::changes(&self.model.text, &repair.text)),
+            breaks: self.goal != Goal::Anything,
         }
     }
-}
 
-/// The lessons in the binary, in the order of their names. The tests put each on trial.
-pub fn built_in() -> Result<Vec<Lesson>, Error> {
-    let mut files: Vec<_> = BUILT_IN.files().collect();
-    files.sort_by_key(|file| file.path());
-    let read = |file: &include_dir::File| {
-        let lesson = Sheet::parse(file.contents_utf8().unwrap_or_default())
-            .and_then(|sheet| sheet.into_lesson(&stem(file.path()), None));
-        lesson.map_err(|problem| Error::Lesson { path: file.path().to_owned(), problem })
-    };
-    files.into_iter().map(read).collect()
-}
-
-/// A teacher's lessons, in the order of their names, each shown to be as winnable as it says.
-pub fn in_folder(folder: &Path, ceiling: Ceiling) -> Result<Vec<Lesson>, Error> {
-    let entries = fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(Error::reading(folder))?;
-    paths.retain(|path| {
-        path.extension().is_some_and(|ending| ending == "toml") && !stem(path).starts_with('.')
-    });
-    paths.sort();
-    if paths.is_empty() {
-        let problem = "there is no lesson in this folder; a lesson is NAME.toml, beside its model NAME.once";
-        return Err(Error::Lesson { path: folder.to_owned(), problem: problem.to_owned() });
+    /// Its model, with every fault that the model itself allows.
+    pub fn unruled(&self) -> Document {
+        Document { changes: Changes::default(), ..self.model.clone() }
     }
-    let read = |path: PathBuf| {
-        let text = file::read(&path).map_err(Error::reading(&path))?;
-        let lesson = Sheet::parse(&text)
-            .and_then(|sheet| sheet.into_lesson(&stem(&path), Some(folder)))
-            .and_then(|lesson| trial::hold(&lesson, ceiling).map(|()| lesson));
-        let lesson = lesson.map_err(|problem| Error::Lesson { path, problem })?;
-        Ok(Lesson { id: format!("class-{}", lesson.id), ..lesson })
-    };
-    paths.into_iter().map(read).collect()
-}
 
-fn stem(path: &Path) -> String {
-    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+    /// Its model as the learner begins to repair it.
+    pub fn to_fix(&self) -> Document {
+        let text = listing::of(&self.model.text).iter().flat_map(|line| [line.text, "\n"]).collect();
+        Document { text, ..self.unruled() }
+    }
 }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use crate::cases::{self, Separator};
 use crate::refusal::Refusal;
 
-static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
+pub static WEB: Dir = include_dir!("$CARGO_MANIFEST_DIR/web");
 
 pub async fn file(uri: Uri) -> Result<impl IntoResponse, Refusal> {
     let path =
@@ -32,7 +32,7 @@ pub struct Dialect {
 }
 
 pub async fn cases(Query(dialect): Query<Dialect>) -> Result<impl IntoResponse, Refusal> {
-    let sheet = cases::sheet(dialect.separator).map_err(|error| Refusal::Failed(error.to_string()))?;
+    let sheet = cases::sheet(dialect.separator)?;
     let headers = [
         (header::CONTENT_TYPE, "text/csv; charset=utf-8"),
         (header::CONTENT_DISPOSITION, "attachment; filename=\"cases.csv\""),

@@ -13,7 +13,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Serialize;
 use serde_json::json;
 use tokio::sync::mpsc;
-use unavez_engine::{Limits, Progress};
+use unavez_engine::Limits;
 
 use crate::refusal::Refusal;
 
@@ -72,16 +72,15 @@ pub fn stream<T: Serialize + Send + 'static>(
 ) -> Response {
     let (sender, lines) = mpsc::channel(8);
     let (reports, job) = (sender.clone(), enrol(&limits.cancel));
-    limits.progress = Some(Arc::new(move |Progress { states, elapsed, .. }| {
-        let progress = json!({ "job": job, "states": states, "seconds": elapsed.as_secs() });
+    limits.progress = Some(Arc::new(move |progress| {
         // A page that falls behind misses a report, and loses nothing by it.
-        drop(reports.try_send(json!({ "progress": progress })));
+        drop(reports.try_send(json!({ "job": job, "progress": crate::progress(progress) })));
     }));
     let cancel = CancelOnDrop(limits.cancel.clone());
     tokio::spawn(async move {
         let last = match run(limits, work).await {
             Ok(result) => json!({ "result": result }),
-            Err(refusal) => json!({ "refusal": refusal.to_json() }),
+            Err(refusal) => json!({ "refusal": refusal }),
         };
         drop(sender.send(last).await);
     });

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::client::{Client, list};
 
 /// Each challenge that can be won, with the cause that its shortest win names.
-const CAUSES: [(&str, &str); 10] = [
+pub const CAUSES: [(&str, &str); 10] = [
     ("01-no-guard", "lost-confirmation"),
     ("02-lost-confirmation", "lost-confirmation"),
     ("03-check-then-insert", "check-then-insert"),
@@ -38,15 +38,18 @@ fn the_shortest_way_wins_at_its_last_step_and_names_the_cause() {
 #[test]
 fn the_last_challenge_is_proved_unwinnable() {
     let hint = Client::plain().ask("hint", &at("11-unbreakable", &[]));
-    assert_eq!((&hint["kind"], &hint["summary"]["verdict"]), (&json!("no-way"), &json!("holds")));
+    assert_eq!((&hint["kind"], &hint["summary"]["en"]["verdict"]), (&json!("no-way"), &json!("holds")));
 }
 
 #[test]
 fn each_repair_is_the_next_challenge_and_no_listing_gives_the_answer_away() {
-    let texts = |code: &Value| Vec::from_iter(list(code).iter().map(|line| line["text"].to_string()));
+    let without = |code: &Value, change: &str| {
+        let kept = list(code).iter().filter(|line| line["change"] != change && line["text"] != "");
+        Vec::from_iter(kept.map(|line| line["text"].to_string()))
+    };
     for pair in Client::plain().lessons("en").windows(2) {
-        assert_eq!(texts(&pair[0]["repair"]), texts(&pair[1]["code"]));
-        assert!(list(&pair[0]["repair"]).iter().any(|line| line["new"] == true));
+        assert_eq!(without(&pair[0]["repair"], "removed"), without(&pair[1]["code"], "removed"));
+        assert_eq!(without(&pair[0]["repair"], "added"), without(&pair[0]["code"], "added"));
         assert!(!pair[0]["code"].to_string().contains("expect("));
     }
 }

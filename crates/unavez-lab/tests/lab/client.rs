@@ -49,7 +49,24 @@ impl Client {
     }
 
     pub fn lessons(&self, lang: &str) -> Vec<Value> {
-        list(&last_line(self.get(&format!("api/contents?lang={lang}")))["lessons"]).to_vec()
+        list(&self.ask("contents", &json!({}))["lessons"][lang]).to_vec()
+    }
+
+    /// The origin of the file that it was started on.
+    pub fn file(&self) -> Value {
+        self.ask("contents", &json!({}))["origins"][0].take()
+    }
+
+    /// A request about a text that was typed over that file.
+    pub fn over_file(&self, text: &str) -> Value {
+        json!({ "subject": { "draft": { "origin": self.file(), "text": text } } })
+    }
+
+    /// What a check finds, in English.
+    pub fn check(&self, request: &Value) -> Value {
+        let mut last = self.ask("check", request);
+        assert!(last["result"]["en"].is_object(), "{last}");
+        last["result"]["en"].take()
     }
 }
 

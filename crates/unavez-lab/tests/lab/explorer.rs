@@ -7,10 +7,14 @@ use unavez_engine::{Limits, Replayed};
 use unavez_lab::Settings;
 use unavez_lang::{Model, Options};
 
-use crate::client::{Client, draft, example, last_line, list, text};
+use crate::client::{Client, draft, example, last_line, list};
 
-fn of_file(text: &str) -> Value {
-    json!({ "subject": { "draft": { "origin": { "from": "file", "name": "" }, "text": text } } })
+/// The saved run among the files of an export.
+fn trace(lab: &Client, position: &Value) -> String {
+    let export = lab.ask("export", position);
+    let (_, text) =
+        export["files"].as_object().unwrap().iter().find(|(name, _)| name.ends_with(".json")).unwrap();
+    text.as_str().unwrap().to_owned()
 }
 
 fn replay(source: &str, trace: &str) -> Replayed {
@@ -25,13 +29,13 @@ fn each_finding_can_be_stepped_to_saved_and_replayed() {
     for name in
         ["check_then_insert", "dual_write", "lease_and_lookup", "lock_order", "lost_update", "random_key"]
     {
-        let checked = lab.ask("check", &draft(example(name), &json!([])));
-        assert_eq!(checked["result"]["summary"]["verdict"], "violated", "{name}");
-        for finding in list(&checked["result"]["findings"]) {
+        let checked = lab.check(&draft(example(name), &json!([])));
+        assert_eq!(checked["summary"]["verdict"], "violated", "{name}");
+        for finding in list(&checked["findings"]) {
             let (position, property) =
-                (draft(example(name), &finding["path"]), &finding["story"]["property"]);
+                (draft(example(name), &finding["position"]["path"]), &finding["story"]["property"]);
             assert_eq!(lab.ask("scene", &position)["story"]["property"], *property, "{name}");
-            let Replayed::Violated(again) = replay(example(name), &text(lab.post("trace", &position))) else {
+            let Replayed::Violated(again) = replay(example(name), &trace(&lab, &position)) else {
                 panic!("{name}: {property} does not replay");
             };
             assert_eq!(*property, again[0].property.to_string());
@@ -41,7 +45,7 @@ fn each_finding_can_be_stepped_to_saved_and_replayed() {
 
 #[test]
 fn a_run_that_breaks_nothing_replays_clean() {
-    let trace = text(Client::plain().post("trace", &draft(example("no_guard"), &json!([0, 0, 0]))));
+    let trace = trace(&Client::plain(), &draft(example("no_guard"), &json!([0, 0, 0])));
     assert!(matches!(replay(example("no_guard"), &trace), Replayed::Clean(steps) if steps.len() == 3));
 }
 
@@ -56,12 +60,12 @@ fn a_scene_shows_the_services_and_where_each_attempt_stands() {
 fn errors_come_with_their_line() {
     let lab = Client::plain();
     let unreadable = example("no_guard").replace("def charge(req):", "def charge(req)");
-    assert_eq!(last_line(lab.post("scene", &draft(&unreadable, &json!([]))))["mistake"]["line"], 7);
+    assert_eq!(last_line(lab.post("scene", &draft(&unreadable, &json!([]))))["detail"]["line"], 7);
 
     let wrong = example("no_guard").replace("return DONE", "return {}[req.id]");
-    let mistake = &lab.ask("check", &draft(&wrong, &json!([])))["refusal"]["mistake"];
+    let mistake = &lab.ask("check", &draft(&wrong, &json!([])))["refusal"]["detail"];
     assert_eq!(mistake["line"], 9);
-    assert!(mistake["diagram"].is_string(), "{mistake}");
+    assert!(mistake["diagram"]["es"].is_string(), "{mistake}");
 }
 
 #[test]
@@ -79,8 +83,8 @@ fn the_options_apply_to_the_users_file() {
     fs::write(&path, "").unwrap();
     let options = Options { faults: Some(0), ..Options::default() };
     let lab = Client::start(Settings { model: Some(path), options, ..Settings::default() });
-    let verdict = |position| lab.ask("check", &position)["result"]["summary"]["verdict"].clone();
-    assert_eq!(verdict(of_file(example("no_guard"))), "holds");
+    let verdict = |position| lab.check(&position)["summary"]["verdict"].clone();
+    assert_eq!(verdict(lab.over_file(example("no_guard"))), "holds");
     assert_eq!(verdict(draft(example("no_guard"), &json!([]))), "violated");
 }
 
@@ -97,9 +101,23 @@ fn an_edited_model_imports_from_its_own_folder_only() {
 
     let lab = Client::with_model(&folder.join("model.once"));
     let importing = |name: &str| format!("from {name} import VALUE\n{}", example("no_guard"));
-    assert_eq!(lab.post("scene", &of_file(&importing("beside"))).status(), 200);
+    assert_eq!(lab.post("scene", &lab.over_file(&importing("beside"))).status(), 200);
     for name in ["outside", "..outside", "link"] {
-        assert_eq!(lab.post("scene", &of_file(&importing(name))).status(), 422, "{name}");
+        assert_eq!(lab.post("scene", &lab.over_file(&importing(name))).status(), 422, "{name}");
     }
     assert_eq!(lab.post("scene", &draft(&importing("beside"), &json!([]))).status(), 422);
+}
+
+#[test]
+fn an_answer_says_which_version_of_an_import_it_is_about() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) =
+        (folder.path().join("model.once"), format!("from beside import A\n{}", example("no_guard")));
+    fs::write(&path, &text).unwrap();
+    let lab = Client::with_model(&path);
+    let stamps = ["A = 1", "A = 1", "A = 2"].map(|beside| {
+        fs::write(folder.path().join("beside.once"), beside).unwrap();
+        lab.ask("scene", &lab.over_file(&text))["stamp"].take()
+    });
+    assert!(stamps[0] == stamps[1] && stamps[1] != stamps[2], "{stamps:?}");
 }

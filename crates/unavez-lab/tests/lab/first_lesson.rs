@@ -107,6 +107,6 @@ fn the_sheet_suits_a_spreadsheet_and_names_real_models() {
 fn the_workshops_model_holds() {
     let lab = Client::plain();
     let source = lab.ask("text", &json!({ "from": "example", "name": "workshop" }));
-    let checked = lab.ask("check", &crate::client::draft(source.as_str().unwrap(), &json!([])));
-    assert_eq!(checked["result"]["summary"]["verdict"], "holds", "{checked}");
+    let checked = lab.check(&crate::client::draft(source["text"].as_str().unwrap(), &json!([])));
+    assert_eq!(checked["summary"]["verdict"], "holds", "{checked}");
 }

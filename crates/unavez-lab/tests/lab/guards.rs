@@ -20,7 +20,7 @@ fn only_the_labs_own_host_and_origin_are_answered() {
         ("Origin", "http://127.0.0.1:1", 403),
         ("Origin", "null", 403),
     ] {
-        for path in ["", "api/contents", "cases.csv"] {
+        for path in ["", "main.js", "cases.csv"] {
             let response =
                 lab.agent.get(format!("{}{path}", lab.address)).header(header, value).call().unwrap();
             assert_eq!(response.status(), status, "{header}: {value} for /{path}");
@@ -45,7 +45,7 @@ fn a_body_has_a_limit() {
 fn every_reply_has_a_strict_policy_and_only_the_pages_files_are_served() {
     let lab = Client::plain();
     for (path, status) in
-        [("", 200), ("main.js", 200), ("api/contents", 200), ("../Cargo.toml", 404), ("views", 404)]
+        [("", 200), ("main.js", 200), ("api/contents", 405), ("../Cargo.toml", 404), ("views", 404)]
     {
         let response = lab.get(path);
         let policy = response.headers()["content-security-policy"].to_str().unwrap();

@@ -25,17 +25,20 @@ def idle():
 ";
 
 fn verdict(lab: &Client, text: &str) -> serde_json::Value {
-    lab.ask("check", &draft(text, &json!([])))["result"]["summary"]["verdict"].clone()
+    lab.check(&draft(text, &json!([])))["summary"]["verdict"].clone()
 }
 
 #[test]
 fn it_leaves_others_their_turn_and_when_stopped_says_what_grows() {
-    let lab = Client::plain();
+    let lab = Client::start(Settings { max_memory: Some(2 << 30), ..Settings::default() });
     let mut lines =
         BufReader::new(lab.post("check", &draft(ENDLESS, &json!([]))).into_body().into_reader()).lines();
     assert_eq!(verdict(&lab, example("no_guard")), "violated");
-    let report: serde_json::Value = serde_json::from_str(&lines.next().unwrap().unwrap()).unwrap();
-    lab.ask("stop", &report["progress"]["job"]);
+    let mut reports =
+        lines.by_ref().map(|line| serde_json::from_str::<serde_json::Value>(&line.unwrap()).unwrap());
+    // It takes many values to tell one that grows from one that is only large.
+    let report = reports.find(|report| report["progress"]["states"].as_u64() > Some(100_000)).unwrap();
+    lab.ask("stop", &report["job"]);
     let last = lines.last().unwrap().unwrap();
     assert!(last.contains("inconclusive") && last.contains("counter.count"), "{last}");
 }

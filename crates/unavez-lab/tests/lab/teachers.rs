@@ -63,6 +63,10 @@ fn a_wrong_text_file_is_told_where_and_why() {
         ("goal = \"stuck\"\nrepair = \"gone\"", "there is no gone.once beside it"),
         ("goal = \"stuck\"", "no run violates `stuck`; the goals within reach: duplicate-action"),
         ("goal = \"duplicate-action\"\nfaults = []", "nobody can win"),
+        ("goal = \"duplicate-action\"\nrepair = \"check_then_act\"", "check_then_act.once has the same bug"),
+        ("goal = \"duplicate-action\"\nrepair = \"mine\"", "mine.once has the same bug"),
+        ("goal = \"none\"\n[en]\ntitle = \" \"\ntask = \"Go.\"", "the `title` under [en] is empty"),
+        ("goal = \"none\"\n[en]\ntitle = \"Mine\"\ntask = \"\"", "the `task` under [en] is empty"),
         ("goal = \"none\"", "can be broken: duplicate-action"),
     ] {
         let error = error(&format!("{head}\n{WORDS}"), example("no_guard"));
@@ -86,4 +90,50 @@ fn a_folder_without_lessons_is_an_error() {
     let empty = tempfile::tempdir().unwrap();
     let settings = Settings { lessons: Some(empty.path().to_owned()), ..Settings::default() };
     assert!(Lab::bind(settings).err().unwrap().to_string().contains("there is no lesson in this folder"));
+}
+
+#[test]
+fn a_lesson_that_needs_no_move_is_refused() {
+    let never = example("no_guard").replace("return DONE", "return RETRY").replace("act(req)", "find(req)");
+    let false_at_once =
+        format!("{}\n@invariant\ndef busy():\n    return len(payments.done) > 0\n", example("no_guard"));
+    for (goal, model) in [("stuck", never), ("invariant:busy", false_at_once)] {
+        let error = error(&format!("goal = \"{goal}\"\n{WORDS}"), &model);
+        assert!(error.contains("won before the first step"), "{error}");
+    }
+}
+
+#[test]
+fn a_file_that_would_be_skipped_is_refused() {
+    for name in ["x.TOML", "x.Toml", "x.toml.txt"] {
+        let (folder, settings) =
+            folder(&format!("goal = \"duplicate-action\"\n{WORDS}"), example("no_guard"));
+        fs::write(folder.path().join(name), "").unwrap();
+        let error = Lab::bind(settings).err().unwrap().to_string();
+        assert!(error.contains(&format!("{name}: it would be skipped")), "{error}");
+    }
+}
+
+#[test]
+fn numbers_in_names_count_and_a_doubtful_repair_may_be_the_next_lesson() {
+    let folder = tempfile::tempdir().unwrap();
+    for (name, head) in [
+        ("lesson2", "model = 'no_guard'\nrepair = 'check_then_act'"),
+        ("lesson10", "model = 'check_then_act'"),
+    ] {
+        let sheet = format!("{head}\ngoal = 'duplicate-action'\n{WORDS}");
+        fs::write(folder.path().join(format!("{name}.toml")), sheet).unwrap();
+    }
+    let lab = Client::start(Settings { lessons: Some(folder.path().to_owned()), ..Settings::default() });
+    let ids = Vec::from_iter(lab.lessons("en").into_iter().map(|mut lesson| lesson["id"].take()));
+    assert!(ids.ends_with(&["class-lesson2".into(), "class-lesson10".into()]), "{ids:?}");
+}
+
+#[test]
+fn another_lesson_under_the_same_name_has_another_record() {
+    let records = ["no_guard", "no_guard", "check_then_act"].map(|model| {
+        let (_folder, settings) = folder(&format!("goal = \"duplicate-action\"\n{WORDS}"), example(model));
+        Client::start(settings).lessons("en").pop().unwrap()["record"].take()
+    });
+    assert!(records[0] == records[1] && records[1] != records[2], "{records:?}");
 }

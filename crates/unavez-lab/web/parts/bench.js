@@ -5,7 +5,7 @@ import { h, panel } from "../dom.js";
 import { t } from "../language.js";
 
 /** A prediction: the number of actions, the sort of reply, or both. */
-/** @typedef {{ actions?: string, reply?: string }} Guess */
+/** @typedef {{ actions?: string, reply?: keyof typeof t.workshop.guess.replies }} Guess */
 
 const COUNTERS = /** @type {const} */ (["attempts", "actions", "verifications"]);
 
@@ -22,16 +22,23 @@ const SORTS = {
 };
 
 /**
+ * Each part of a prediction: what was picked, whether it came true, and if not, what did and why.
  * @param {Guess | undefined} guess
  * @param {Entry} entry
  */
-export function verdictOn({ actions, reply } = {}, entry) {
-  const hits = [];
-  if (actions) hits.push(Number(actions) === entry.actions);
-  if (reply) hits.push(reply === SORTS[entry.reply]);
-  if (hits.length === 0) return null;
-  if (hits.every(Boolean)) return "right";
-  return hits.some(Boolean) ? "half" : "wrong";
+export function judge({ actions, reply } = {}, entry) {
+  const { guess: words, judged } = t.workshop;
+  const parts = [];
+  if (actions) {
+    const isRight = Number(actions) === entry.actions;
+    const truth = `${judged.actionsWere(entry.actions)} ${judged.why[entry.reply]}`;
+    parts.push({ pick: judged.actions(Number(actions)), isRight, truth });
+  }
+  if (reply) {
+    const truth = `${judged.replyWas(words.replies[SORTS[entry.reply]])} ${judged.whyReply[entry.reply]}`;
+    parts.push({ pick: judged.reply(words.replies[reply]), isRight: reply === SORTS[entry.reply], truth });
+  }
+  return parts.map((part) => ({ ...part, pick: `${part.isRight ? "✓" : "✗"} ${part.pick}` }));
 }
 
 /** @param {Bench} bench */
@@ -90,7 +97,7 @@ export function destination({ prepared }) {
 export function journal({ log }, guesses) {
   const w = t.workshop;
   const row = (/** @type {Entry} */ entry, /** @type {number} */ index) => {
-    const verdict = verdictOn(guesses[index], entry);
+    const picks = judge(guesses[index], entry).map(({ pick }) => pick);
     const units = entry.units && h("span", { class: "quiet" }, ` · ${w.units(entry.units)}`);
     return h(
       "tr",
@@ -98,7 +105,7 @@ export function journal({ log }, guesses) {
       h("th", { scope: "row" }, w.presses[entry.press], units),
       h("td", {}, w.replies[entry.reply].title),
       COUNTERS.map((name) => h("td", { class: "count" }, entry[name])),
-      h("td", {}, verdict ? w.marks[verdict] : "—"),
+      h("td", {}, picks.join(" · ") || "—"),
     );
   };
   const head = (/** @type {string} */ text, kind = "") => h("th", { scope: "col", class: kind }, text);

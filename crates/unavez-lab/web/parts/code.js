@@ -1,6 +1,6 @@
 /** Code in colour, with a marker where each attempt stands. */
 
-/** @import { CodeLine, Suspended } from "../types.js" */
+/** @import { CodeLine, Marks } from "../types.js" */
 import { h } from "../dom.js";
 import { t } from "../language.js";
 
@@ -18,6 +18,7 @@ const TOKEN = new RegExp(
 );
 /** As many as `code.css` has. */
 const COLOURS = 6;
+const SIGNS = { added: "+", removed: "−" };
 
 /**
  * The pieces of each line.
@@ -51,13 +52,21 @@ export function badge(name) {
 
 /**
  * @param {CodeLine[]} lines
- * @param {{ attempts?: Suspended[], wrong?: number | null }} marks
+ * @param {Marks} marks
  */
-export function codeLines(lines, { attempts = [], wrong }) {
+export function codeLines(lines, { attempts = [], notes = [], wrong }) {
   const pieces = coloured(lines.map((line) => line.text).join("\n"));
-  const rows = lines.map(({ number, text, new: isNew }, index) => {
+  const noted = new Map(notes.filter(({ place }) => place.file === null).map((it) => [it.place.line, it]));
+  const rows = lines.map(({ number, text, change }, index) => {
     const here = attempts.filter(({ site }) => site.file === 0 && site.line === number);
-    const kinds = [here.length && "next", isNew && "new", number === wrong && "wrong", !text && "blank"];
+    const note = noted.get(number);
+    const kinds = [here.length && "next", note?.kind, change, number === wrong && "wrong", !text && "blank"];
+    const code = h(
+      "code",
+      {},
+      change ? h(change === "added" ? "ins" : "del", {}, pieces[index]) : pieces[index],
+    );
+    code.style.setProperty("--indent", String(text.length - text.trimStart().length));
     return h(
       "div",
       { class: ["row", ...kinds.filter(Boolean)].join(" "), "data-line": number },
@@ -65,10 +74,11 @@ export function codeLines(lines, { attempts = [], wrong }) {
         "span",
         { class: "markers" },
         here.map(({ attempt }) => badge(attempt.name)),
-        isNew && "+",
+        change && SIGNS[change],
       ),
       h("span", { class: "number", "aria-hidden": true }, number),
-      h("code", {}, pieces[index]),
+      code,
+      note?.text && h("span", { class: "note" }, note.text),
     );
   });
   return h("div", { class: "rows", translate: "no" }, rows);
@@ -77,9 +87,9 @@ export function codeLines(lines, { attempts = [], wrong }) {
 /**
  * Code to read.
  * @param {CodeLine[]} lines
- * @param {Suspended[]} [attempts]
+ * @param {Marks} [marks]
  */
-export function listing(lines, attempts) {
+export function listing(lines, marks = {}) {
   const frame = { class: "code listing", tabindex: 0, role: "group", "aria-label": t.board.code };
-  return h("div", frame, codeLines(lines, { attempts }));
+  return h("div", frame, codeLines(lines, marks));
 }

@@ -5,10 +5,10 @@ import { h } from "../dom.js";
 import { t } from "../language.js";
 
 /** The diagram's pixels to one em, at full size and at the smallest that can still be read. */
-const SCALE = { full: 14, least: 20 };
+const SCALE = { full: 14, least: 17 };
 
 /**
- * Shows the server's SVG as an image, where nothing in it can run or reach the page.
+ * Shows the lab's SVG as an image, where nothing in it can run or reach the page.
  * @param {string} svg
  */
 export function diagram(svg) {
@@ -16,7 +16,7 @@ export function diagram(svg) {
   const src = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   const image = h("img", { src, alt: t.board.diagram, width, height, decoding: "sync" });
   image.style.maxWidth = `${Number(width) / SCALE.full}em`;
-  image.style.setProperty("--least", `${Number(width) / SCALE.least}em`);
+  image.style.minWidth = `${Number(width) / SCALE.least}em`;
   return h("div", { class: "diagram", tabindex: 0, role: "group", "aria-label": t.board.diagram }, image);
 }
 
@@ -26,11 +26,14 @@ export function sentence({ actor, text, result, marks }) {
   return [`${actor}: ${text}${result ? ` → ${result}` : ""}`, ...remarks].join(" · ");
 }
 
-/** @param {Line[]} lines */
-export function stepList(lines) {
-  const items = lines.map((line) => h("li", {}, sentence(line)));
+/**
+ * @param {Line[]} lines
+ * @param {number} taken
+ */
+export function stepList(lines, taken) {
+  const items = lines.map((line, index) =>
+    h("li", {}, sentence(line), index >= taken && h("i", {}, ` (${t.board.ahead})`)),
+  );
   const summary = h("summary", { "data-key": "steps-summary" }, t.board.inWords);
-  // On a phone the diagram is only an overview.
-  const open = matchMedia("(width < 48rem)").matches;
-  return h("details", { class: "steps", "data-key": "steps", open }, summary, h("ol", {}, items));
+  return h("details", { class: "steps", "data-key": "steps" }, summary, h("ol", {}, items));
 }

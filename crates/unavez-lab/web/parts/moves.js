@@ -6,13 +6,16 @@ import { button, h, prose } from "../dom.js";
 import { t } from "../language.js";
 import { badge } from "./code.js";
 
+/** The move that a hint marks, and what it says beside it. @typedef {{ choice?: number, words: string }} Pointer */
+
 /**
  * @param {Player} player
  * @param {Scene} scene
+ * @param {Pointer | false} [pointer]
  */
-export function moves(player, scene) {
+export function moves(player, scene, pointer = false) {
   return [
-    scene.movers.map((mover) => card(player, mover, scene.state.attempts)),
+    scene.movers.map((mover) => card(player, mover, scene.state.attempts, pointer)),
     scene.left_out > 0 && h("p", { class: "quiet" }, t.board.leftOut(scene.left_out)),
     scene.movers.every((mover) => mover.moves.length === 0) && h("p", { class: "quiet" }, t.board.noMoves),
     glossary(scene),
@@ -23,18 +26,16 @@ export function moves(player, scene) {
  * @param {Player} player
  * @param {Mover} mover
  * @param {Suspended[]} attempts
+ * @param {Pointer | false} pointer
  */
-function card(player, mover, attempts) {
+function card(player, mover, attempts, pointer) {
+  const pointed = pointer && mover.moves.find((move) => move.position === pointer.choice);
   const id = mover.kind === "attempt" ? mover.name : mover.kind;
   const running = attempts.find(({ attempt }) => attempt.name === id);
   const name = mover.kind === "attempt" ? t.board.attempt(id) : t.board[mover.kind];
   const sorted = mover.moves.toSorted((a, b) => a.faults.length - b.faults.length);
   const buttons = sorted.map((move, index) => {
-    const kinds = [
-      "move",
-      move.faults.length ? "fault" : "plain",
-      move.position === player.pointed && "pointed",
-    ];
+    const kinds = ["move", move.faults.length ? "fault" : "plain", move === pointed && "pointed"];
     const options = {
       act: () => player.take(move.position),
       class: kinds.filter(Boolean).join(" "),
@@ -47,6 +48,7 @@ function card(player, mover, attempts) {
     { class: "mover", role: "group", "aria-label": name, "data-mover": id },
     h("div", { class: "who" }, running && badge(id), h("b", {}, name), running && whereabouts(running)),
     h("div", { class: "options" }, buttons),
+    pointed && h("p", { class: "notice hint" }, pointer.words),
   );
 }
 
@@ -66,9 +68,10 @@ function glossary({ movers }) {
 
 /** @param {Suspended} running */
 function whereabouts({ attempt, locals, blocked }) {
-  const facts = [attempt.request ?? attempt.role, ...locals.map(({ name, value }) => `${name} = ${value}`)];
-  const own = facts.filter((fact, index) => index === 0 || !fact.endsWith(` = ${attempt.request}`));
-  return h("span", { class: "quiet" }, [...own, ...(blocked ? [t.board.waits] : [])].join(" · "));
+  const { role, request, process } = attempt;
+  const own = locals.filter(({ value }) => value !== request).map(({ name, value }) => `${name} = ${value}`);
+  const facts = [role, request, process && t.board.process(process), ...own, blocked && t.board.waits];
+  return h("span", { class: "quiet" }, facts.filter(Boolean).join(" · "));
 }
 
 /**
@@ -76,12 +79,14 @@ function whereabouts({ attempt, locals, blocked }) {
  * @param {Move} move
  * @param {Mover} mover
  */
-function label({ text, starts, picks, faults }, mover) {
+function label({ text, starts, handler, process, picks, faults }, mover) {
   const verb = mover.kind === "sender" ? t.board.deliver : t.board.start;
   const deed = starts ? h("span", {}, `${verb} `, h("code", {}, text)) : h("code", {}, text);
   const struck = faults.map((fault) => fault.title).join(" + ");
   const icon = h("span", { class: "icon", "aria-hidden": true });
   const picked = picks.length > 0 && h("code", {}, picks.join(", "));
-  if (!struck) return [icon, deed, picked];
-  return [icon, h("span", {}, struck), mover.kind !== "attempt" && h("code", {}, text), picked];
+  const where = [handler && `→ ${handler}`, process && t.board.process(process)].filter(Boolean).join(" · ");
+  const rest = [picked, where && h("span", {}, where)];
+  if (!struck) return [icon, deed, ...rest];
+  return [icon, h("span", {}, struck), mover.kind !== "attempt" && h("code", {}, text), ...rest];
 }

@@ -1,6 +1,6 @@
 /** Where a run stands: what the sender knows, what really happened, and what the services hold. */
 
-/** @import { Snapshot, Standing } from "../types.js" */
+/** @import { Scene, Snapshot, Standing } from "../types.js" */
 import { h, panel } from "../dom.js";
 import { t } from "../language.js";
 
@@ -27,21 +27,23 @@ export function spokenAccounts({ requests }) {
     .join(" ");
 }
 
-/** @param {Snapshot} state */
-export function accounts({ requests }) {
+/** @param {Scene} scene */
+export function accounts({ state: { requests }, story }) {
   if (requests.length === 0) return null;
   const heads = [t.state.request, t.state.knows, t.state.happened].map((head) =>
     h("th", { scope: "col" }, head),
   );
   const row = (/** @type {Standing} */ standing) => {
     const { request, answers, actions, escalated } = standing;
-    const done = new Set(actions).size < actions.length ? "twice" : "once";
+    const isHarmed = story?.accounts.some((account) => account.harmed && account.request === request);
+    // In a run that fails, nothing is shown as good.
+    const done = actions.length || escalated ? (story ? "told" : "done") : "quiet";
     return h(
       "tr",
-      {},
-      h("th", { scope: "row" }, h("code", {}, request)),
+      { class: isHarmed && "harmed" },
+      h("th", { scope: "row" }, isHarmed && "✗ ", h("code", {}, request)),
       h("td", { class: answers.length ? "told" : "quiet" }, knowledge(standing)),
-      h("td", { class: actions.length || escalated ? done : "quiet" }, reality(standing)),
+      h("td", { class: done }, reality(standing)),
     );
   };
   return h(

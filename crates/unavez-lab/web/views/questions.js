@@ -6,7 +6,7 @@ import { t } from "../language.js";
 import { sheetLinks } from "../parts/sheet.js";
 
 /** @param {Visit} visit */
-export function questions({ contents: { lessons } }) {
+export function questions({ lessons }) {
   const item = (/** @type {typeof t.questions.list[number]} */ { ask, why, lesson }) => {
     const number = lessons.findIndex(({ id }) => id === lesson) + 1;
     const title = `${t.challenge.short(number)}: ${lessons[number - 1]?.title}`;

@@ -2,10 +2,12 @@
 
 /** @import { Bench, Press, Scenario } from "../types.js" */
 /** @import { Guess } from "../parts/bench.js" */
+/** @import { Visit } from "../main.js" */
+import { addressOf, write } from "../address.js";
 import * as api from "../api.js";
-import { announce, button, h, panel, redraw } from "../dom.js";
+import { announce, button, h, isSilent, panel, redraw, reveal } from "../dom.js";
 import { t } from "../language.js";
-import { counters, destination, journal, sender, verdictOn } from "../parts/bench.js";
+import { counters, destination, journal, judge, sender } from "../parts/bench.js";
 import { diagram } from "../parts/diagram.js";
 import { sheetLinks } from "../parts/sheet.js";
 import { trouble } from "../parts/trouble.js";
@@ -19,6 +21,8 @@ const SCRIPTS = {
 const SCENARIOS = /** @type {Scenario[]} */ (Object.keys(SCRIPTS));
 /** @type {Press[]} */
 const PRESSES = ["send", "retry", "verify"];
+const COUNTS = ["0", "1", "2", "3"];
+const REPLIES = /** @type {const} */ (["confirmed", "rejected", "held", "nothing"]);
 
 /** It outlives a visit to another view. */
 const lesson = {
@@ -34,14 +38,45 @@ const element = h("div", { class: "workshop" });
 /** Presses are answered in turn, so that quick ones are all counted. */
 let queue = Promise.resolve();
 
-export function workshop() {
+/** The visit that is on show. @type {AbortSignal | undefined} */
+let visit;
+
+/** @param {Visit} visit */
+export function workshop({ place, fields, owner, left }) {
+  visit = left;
+  const scenario = SCENARIOS.find((name) => name === place);
+  if (scenario && owner !== lesson) Object.assign(lesson, { scenario, bench: null }, restored(fields));
   draw();
   enqueue(() => ({}));
   return element;
 }
 
 /**
- * Makes a change once the server has answered for it.
+ * The presses of an address. Each is followed by its prediction: `send.retry_1_held`.
+ * @param {URLSearchParams} fields
+ */
+function restored(fields) {
+  const entries = (fields.get("presses") ?? "").split(".").flatMap((entry) => {
+    const [name, actions, reply] = entry.split("_");
+    const press = PRESSES.find((known) => known === name);
+    const guess = { actions: COUNTS.find((it) => it === actions), reply: REPLIES.find((it) => it === reply) };
+    return press ? [{ press, guess }] : [];
+  });
+  return {
+    presses: entries.map(({ press }) => press),
+    guesses: entries.map(({ guess }) => guess),
+    guess: {},
+  };
+}
+
+function record() {
+  const entry = (/** @type {Press} */ press, /** @type {number} */ index) =>
+    [press, lesson.guesses[index]?.actions, lesson.guesses[index]?.reply].join("_").replace(/_+$/, "");
+  write(addressOf("workshop", lesson.scenario), { presses: lesson.presses.map(entry).join(".") }, lesson);
+}
+
+/**
+ * Makes a change once the lab has answered for it.
  * @param {() => Partial<typeof lesson>} change
  */
 function enqueue(change) {
@@ -53,11 +88,15 @@ function enqueue(change) {
         changed.presses ?? lesson.presses,
       );
       Object.assign(lesson, changed, { bench, trouble: null });
-      if (changed.presses) announce(`${result(bench).join(" ")} ${t.workshop.spoken(bench)}`);
     } catch (error) {
       lesson.trouble = error;
     }
+    if (visit?.aborted) return;
     draw();
+    const { bench } = lesson;
+    if (bench && !lesson.trouble && (changed.presses || (bench.log.length > 0 && isSilent())))
+      announce(`${result(bench).join(" ")} ${t.workshop.spoken(bench)}`);
+    if (changed.presses?.length || lesson.trouble) reveal(element.querySelector(".trouble, .reply"));
   });
 }
 
@@ -82,11 +121,14 @@ function result({ log, presses_left }) {
   const last = log.at(-1);
   if (!last) return [t.workshop.ready];
   const { title, text } = t.workshop.replies[last.reply];
-  const verdict = verdictOn(lesson.guesses.at(-1), last);
+  const parts = judge(lesson.guesses.at(-1), last);
+  const right = parts.filter(({ isRight }) => isRight).length;
+  const verdict = parts.length && (right === parts.length ? "right" : right ? "half" : "wrong");
   return [
     `${title}.`,
     text,
     verdict ? t.workshop.verdicts[verdict] : "",
+    ...parts.map(({ pick, isRight, truth }) => (isRight ? `${pick}.` : `${pick}. ${truth}`)),
     presses_left ? "" : t.workshop.full,
   ];
 }
@@ -94,6 +136,7 @@ function result({ log, presses_left }) {
 function draw() {
   const { bench } = lesson;
   const w = t.workshop;
+  record();
   const picture = bench?.diagram && [
     h("summary", { "data-key": "inside-summary" }, w.inside),
     diagram(bench.diagram),
@@ -106,7 +149,7 @@ function draw() {
       h("div", {}, h("p", { class: "kicker" }, w.kicker), h("h1", {}, w.title)),
       h("p", { class: "lead" }, w.lead),
     ),
-    lesson.trouble !== null && trouble(lesson.trouble),
+    trouble(lesson.trouble),
     bench &&
       h(
         "div",
@@ -189,7 +232,7 @@ function prediction() {
     h("legend", {}, t.workshop.predict),
     row(
       "actions",
-      ["0", "1", "2", "3"].map((count) => [count, count]),
+      COUNTS.map((count) => [count, count]),
     ),
     row("reply", Object.entries(t.workshop.guess.replies)),
   );

@@ -1,4 +1,4 @@
-/** The page's words in English. The lessons and the explanations come from the server. */
+/** The page's words in English. The lessons and the explanations come from the lab. */
 
 /** @import { Counters, Progress } from "../types.js" */
 
@@ -37,7 +37,32 @@ export const en = {
       half: "Half of your prediction was right.",
       wrong: "Not what you predicted.",
     },
-    marks: { right: "✓ right", half: "half right", wrong: "✗ wrong" },
+    judged: {
+      actions: (/** @type {number} */ count) => some(count, "action"),
+      reply: (/** @type {string} */ reply) => `“${reply}”`,
+      actionsWere: (/** @type {number} */ count) => `The total is ${count}:`,
+      replyWas: (/** @type {string} */ reply) => `You got “${reply}”:`,
+      why: {
+        done: "a new key leads to one action, whatever the number of units.",
+        reused: "a known key adds an attempt, but no action.",
+        rejected: "a refused change adds no action, and undoes none.",
+        silence: "the workshop acted, and only its reply was lost.",
+        held: "while the first attempt is in doubt, nobody acts again.",
+        found: "asking is not an action.",
+        "not-found": "asking is not an action, and nothing was sent.",
+        "too-early": "nothing has been sent.",
+      },
+      whyReply: {
+        done: "the key was free and every message arrived.",
+        reused: "the record already says that it was done.",
+        rejected: "a key cannot be used again with other data.",
+        silence: "the reply was lost, so the attempt had nothing to tell you.",
+        held: "the key is reserved, but no record says how that ended.",
+        found: "the workshop's own record confirms it.",
+        "not-found": "there is no order to ask about.",
+        "too-early": "there is no earlier attempt to repeat.",
+      },
+    },
     press: "Press",
     presses: { send: "Send", retry: "Retry", verify: "Verify" },
     reset: "Reset",
@@ -78,7 +103,7 @@ export const en = {
     inside: "See the steps that the engine took",
     onwards: "On to the challenges →",
   },
-  sheet: { link: "Download the cases and a checklist (CSV)", semicolons: "with semicolons" },
+  sheet: { comma: "Download the cases and a checklist (CSV)", semicolon: "with semicolons" },
   board: {
     code: "The code",
     yourMove: "Your move",
@@ -96,6 +121,7 @@ export const en = {
     world: "Time and the network",
     deliver: "deliver",
     start: "start",
+    process: (/** @type {number} */ number) => `process ${number}`,
     waits: "waiting",
     noMoves: "Nothing more can happen in this run.",
     leftOut: (/** @type {number} */ count) => `${some(count, "more choice")} not shown.`,
@@ -103,6 +129,8 @@ export const en = {
     noSteps: "Your steps will be drawn here.",
     diagram: "Sequence diagram of the run",
     inWords: "The steps in words",
+    ahead: "not taken yet",
+    misfit: "That run was made in another version of the model, so this one starts over.",
     remedy: "What to change:",
   },
   state: {
@@ -123,6 +151,11 @@ export const en = {
     number: (/** @type {number} */ number, /** @type {number} */ all) => `Challenge ${number} of ${all}`,
     short: (/** @type {number} */ number) => `Challenge ${number}`,
     solved: "done",
+    fixed: "fixed",
+    clear: "Clear progress",
+    sure: "Forget which of these challenges you have done?",
+    cleared: "Your progress is cleared.",
+    fix: "Now fix it →",
     edit: "Edit it in the explorer",
     hint: "Hint",
     legend: "Each attempt's letter marks the line that it will run next.",
@@ -132,7 +165,8 @@ export const en = {
       `Take the marked step. The goal is ${some(steps, "step")} away.`,
     goBack: (/** @type {number} */ steps) => `You cannot win from here. Undo ${some(steps, "step")}.`,
     won: "You broke it!",
-    shown: "The shortest way. Undo and Redo walk through it.",
+    shown:
+      "The shortest way, as the checker found it. Undo and Redo walk through it; start over to win it yourself.",
     other: "A bug, but not the goal",
     notTheGoal: (/** @type {string} */ harm) => `In this run, ${harm}. Undo, and look for the other one.`,
     checker: "The checker's answer",
@@ -142,6 +176,18 @@ export const en = {
     moral: "What to take away",
     next: (/** @type {string} */ title) => `Next: ${title} →`,
     finish: "Questions for your own system →",
+  },
+  fix: {
+    title: "Now fix it.",
+    lead: "Edit the code until none of this challenge's faults can break it. The checker either accepts your version or plays the run that breaks it.",
+    checker: "Your fix",
+    check: "Check my fix",
+    accepted: "Accepted: it holds",
+    broken: "Not yet: this run breaks it",
+    weakened: "That does not count: it asks for less",
+    rule: "Keep the promises, the bounds, the assumptions and the outside world as they are, and change what the code does.",
+    redefined: (/** @type {string} */ name) => `changed what \`${name}\` is`,
+    removed: (/** @type {string} */ code) => `removed \`${code}\``,
   },
   questions: {
     kicker: "To take away",
@@ -193,8 +239,15 @@ export const en = {
     reload: "Reload",
     sure: "Drop your edits?",
     saved: (/** @type {string} */ name) => `Saved to ${name}.`,
-    conflict:
-      "Not saved: the file has changed on disk since it was opened here. Download your version to keep it, then reload.",
+    diverged: "The file has changed on disk, and differs from your edits here. Reload drops them.",
+    differs: (/** @type {boolean} */ hasDiverged) =>
+      `This is about the text in the editor, not the file on disk, ${hasDiverged ? "which has changed since you began to edit" : "which lacks your edits"}.`,
+    link: "Copy link",
+    copied: "Copied. The link holds this model and this run.",
+    copyByHand: "Copy the page's address: it holds this model and this run.",
+    tooLong: "This model is too long for a link. Download it instead.",
+    keys: (/** @type {boolean} */ isFile) =>
+      `Ctrl+Enter checks, Ctrl+S ${isFile ? "saves" : "downloads"}, Tab indents. Esc and then Tab leaves the editor.`,
     checker: "Every run",
     check: "Check",
     cancel: "Cancel",
@@ -209,13 +262,23 @@ export const en = {
     broken: "This run fails",
     goTo: (/** @type {number} */ line) => `Go to line ${line}`,
     trace: "Save this run",
-    replay: (/** @type {string} */ command) => `Then: \`${command}\``,
+    replay: (/** @type {number} */ files, /** @type {boolean} */ unsaved) =>
+      `${unsaved ? "Save the model too. " : ""}In the folder that has the ${files > 1 ? `${files} downloads` : "download"}, this replays it:`,
   },
   trouble: {
     at: (/** @type {string | null} */ file, /** @type {number | null} */ line) =>
       `Error${line ? ` on line ${line}` : ""}${file ? ` of ${file}` : ""}:`,
     run: "The run that leads to it:",
-    tooLarge: "The model is too large for the lab.",
-    unreachable: "The lab does not answer. Is “unavez lab” still running?",
+    kinds: {
+      "too-large": "The model is too large for the lab.",
+      outdated:
+        "Not saved: the file has changed on disk since it was opened here. Download your version to keep it, then reload.",
+      "other-file":
+        "The lab now has another file open, so this one can be neither saved nor checked here. Download your version to keep it.",
+      "damaged-link": "This link is damaged, perhaps cut short. Ask for it again.",
+      "no-lesson": "This lab has no such challenge.",
+    },
+    working: "Working…",
+    unreachable: "The lab does not answer. Is it still running? This page goes on once it is back.",
   },
 };

@@ -46,7 +46,13 @@ impl Lab {
             return Err(Mistake::new("--faults, --without and --set need a MODEL to change"));
         }
         let lab = match self.bind(self.port.unwrap_or(USUAL_PORT)) {
-            Err(unavez_lab::Error::Bind { .. }) if self.port.is_none() => self.bind(0),
+            Err(unavez_lab::Error::Bind { .. }) if self.port.is_none() => {
+                console.warn(&format!(
+                    "Port {USUAL_PORT} is taken, perhaps by another lab, so this one has another address. \
+                     A browser remembers progress for each address apart.\n"
+                ));
+                self.bind(0)
+            }
             bound => bound,
         };
         let lab = lab.map_err(mistake)?;

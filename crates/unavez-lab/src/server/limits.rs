@@ -1,11 +1,9 @@
 //! What one request may spend, in a process that serves others too.
 
-use std::time::Duration;
-
 use unavez_engine::Limits;
 
-/// How long a step, a hint or the trial of a lesson may take.
-const PATIENCE: Duration = Duration::from_secs(10);
+use crate::question::PATIENCE;
+
 /// The most that a check takes of a large machine, unless the user allows more.
 const DEFAULT_MEMORY: u64 = 2 << 30;
 /// What a request may always add to the process, however full that is.
@@ -13,17 +11,27 @@ const ELBOW_ROOM: u64 = 48 << 20;
 
 /// The resident bytes at which a search is stopped.
 #[derive(Clone, Copy, Debug)]
-pub struct Ceiling(u64);
+pub struct Ceiling {
+    bytes: u64,
+    /// Whether the user has said how much, which lets a value that keeps growing go that far.
+    is_chosen: bool,
+}
 
 impl Ceiling {
     pub fn new(bytes: Option<u64>) -> Self {
-        Self(bytes.unwrap_or_else(|| unavez_engine::default_max_memory().min(DEFAULT_MEMORY)))
+        let usual = || unavez_engine::default_max_memory().min(DEFAULT_MEMORY);
+        Self { bytes: bytes.unwrap_or_else(usual), is_chosen: bytes.is_some() }
     }
 
     /// For a check, which the user watches and can cancel. It leaves a core to the other tabs.
     pub fn for_check(self) -> Limits {
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        Limits { threads: (cores - 1).max(1), max_memory: Some(self.now()), ..Limits::default() }
+        Limits {
+            threads: (cores - 1).max(1),
+            persist: self.is_chosen,
+            max_memory: Some(self.now()),
+            ..Limits::default()
+        }
     }
 
     /// For work that should be over at once.
@@ -36,6 +44,6 @@ impl Ceiling {
     /// holds a sixteenth of its limit back, so that is added too.
     fn now(self) -> u64 {
         let resident = memory_stats::memory_stats().map_or(0, |stats| stats.physical_mem as u64);
-        self.0.max((resident + ELBOW_ROOM) / 15 * 16)
+        self.bytes.max((resident + ELBOW_ROOM) / 15 * 16)
     }
 }
