@@ -46,6 +46,19 @@ impl Changes {
         })
     }
 
+    /// `--faults 2 --set WORKERS=3`, unless there are none.
+    pub fn as_typed(&self) -> Option<String> {
+        let mut words = Vec::from_iter(self.faults.map(|faults| format!("--faults {faults}")));
+        words.extend((!self.without.is_empty()).then(|| format!("--without {}", self.without.join(","))));
+        words.extend(self.set.iter().map(|(name, value)| format!("--set {name}={value}")));
+        (!words.is_empty()).then(|| words.join(" "))
+    }
+
+    /// A line for results that have no summary of the bounds, unless there are no changes.
+    pub fn note(&self) -> Option<String> {
+        self.as_typed().map(|options| format!("Run with {options}."))
+    }
+
     /// As the language takes them.
     pub fn options(&self) -> Options {
         let Self { faults, without, set } = self.clone();

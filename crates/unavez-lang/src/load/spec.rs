@@ -1,14 +1,17 @@
 //! Draws up the spec, once the top level has run.
 
+mod definition;
+
 use foldhash::{HashMap, HashSet};
 use unavez_engine::{
-    Assumption, DEFAULT_MAX_FAULTS, DEFAULT_PROCESSES, ModelError, Request, Service, Site, Spec,
+    Assumption, DEFAULT_MAX_FAULTS, DEFAULT_PROCESSES, ModelError, Predicate, Request, Service, Site, Spec,
 };
 
 use super::{Loader, error_in, names};
 use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
 use crate::vm::Machine;
 use crate::world::{Declared, Delivery};
+use definition::definition;
 
 const DEFAULT_REQUESTS: [&str; 2] = ["order-1", "order-2"];
 
@@ -73,23 +76,37 @@ impl Loader<'_> {
             });
         }
         let budget = world.max_faults.as_ref().filter(|_| options.faults.is_none());
+        let predicate = |Declared { spec, function }: &Declared<Predicate>| Predicate {
+            code: definition(heap, &self.unit, world, *function),
+            ..spec.clone()
+        };
         Ok(Spec {
             sources: Vec::new(),
             services: self.services(heap, &constants)?,
             requests: world.requests.iter().map(|request| request.spec.clone()).collect(),
             roles: world.roles.iter().map(|role| role.spec.clone()).collect(),
-            predicates: world.predicates.iter().map(|predicate| predicate.spec.clone()).collect(),
+            predicates: world.predicates.iter().map(predicate).collect(),
             processes: (0..world.services.len() as u32)
                 .any(|service| world.class_of(service).local)
                 .then(|| world.processes.unwrap_or(DEFAULT_PROCESSES)),
             initial_deeds: Vec::new(),
-            settings: Vec::new(),
+            settings: self.settings_in_force(),
             assumptions,
             max_faults: options.faults.or(budget.map(|budget| budget.faults)).unwrap_or(DEFAULT_MAX_FAULTS),
             max_faults_because: budget.and_then(|budget| budget.because.clone()),
             service_faults: self.service_faults(),
             statements,
         })
+    }
+
+    /// Of several values for one name, the last counts.
+    fn settings_in_force(&self) -> Vec<(String, String)> {
+        let mut settings: Vec<(String, String)> = Vec::new();
+        for setting in &self.recipe.options.set {
+            settings.retain(|(name, _)| *name != setting.0);
+            settings.push(setting.clone());
+        }
+        settings
     }
 
     /// The objects that the model can reach other than through one service. They are constant.

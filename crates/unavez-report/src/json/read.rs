@@ -23,6 +23,9 @@ pub struct Saved {
 pub struct SavedRun {
     /// What it violated; nothing for a run that was made by hand.
     pub property: Option<Property>,
+    /// The service whose action it was about, if the report says.
+    #[serde(default)]
+    pub of: Option<String>,
     /// Its kinds of fault, sorted.
     #[serde(default)]
     pub faults: Vec<String>,
@@ -107,7 +110,7 @@ fn report(value: &Value, line: usize) -> Result<Option<Saved>, ReadError> {
     let by_hand = document.run.map(|trace| {
         let trace: Vec<Step> = trace.into_iter().map(Step::from).collect();
         let kinds: std::collections::BTreeSet<&String> = trace.iter().flat_map(|step| &step.faults).collect();
-        SavedRun { property: None, faults: kinds.into_iter().cloned().collect(), trace }
+        SavedRun { property: None, of: None, faults: kinds.into_iter().cloned().collect(), trace }
     });
     let runs = document.findings.into_iter().chain(by_hand).collect();
     Ok(Some(Saved { model: document.model, options: document.options, runs }))

@@ -23,23 +23,30 @@ struct Document<'a> {
     options: &'a Overrides,
     files: Vec<&'a str>,
     max_faults: u32,
+    processes: Option<usize>,
     assumptions: Vec<Assumed<'a>>,
     cut: Option<Cut>,
+    complete_up_to: Option<u32>,
     growth: Option<Growth<'a>>,
+    largest_service: Option<Largest<'a>>,
     any_number_of_faults: bool,
     faults_met: &'a [String],
     faults_not_met: &'a [String],
     may_need_a_person: bool,
     unreached: &'a [Site],
+    bounds_reached: Vec<Bound<'a>>,
+    uncaught: Vec<Uncaught<'a>>,
 }
 
 #[derive(Serialize)]
 struct Entry<'a> {
     property: &'a Property,
+    of: Option<&'a str>,
     faults: &'a [String],
     fault_count: u32,
     cause: Option<Cause>,
     request: Option<&'a str>,
+    part: Option<&'a str>,
     why: Option<String>,
     trace: Vec<JsonStep>,
     epilogue: Vec<JsonStep>,
@@ -53,6 +60,27 @@ struct Growth<'a> {
     field: Option<&'a str>,
     states: u64,
     examples: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Largest<'a> {
+    service: &'a str,
+    states: u64,
+}
+
+#[derive(Serialize)]
+struct Bound<'a> {
+    service: &'a str,
+    what: &'a str,
+}
+
+#[derive(Serialize)]
+struct Uncaught<'a> {
+    role: &'a str,
+    exception: &'a str,
+    #[serde(flatten)]
+    site: Option<Site>,
+    needs_fault: bool,
 }
 
 #[derive(Serialize)]
@@ -125,6 +153,13 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         at: assumption.at.and_then(|index| Some(&*spec.services.get(index)?.name)),
         because: assumption.because.as_deref(),
     });
+    let bounds = report.bounds_reached.iter().map(|it| Bound { service: &it.service, what: &it.what });
+    let uncaught = report.uncaught.iter().map(|it| Uncaught {
+        role: &it.role,
+        exception: &it.exception,
+        site: it.site,
+        needs_fault: it.needs_fault,
+    });
     Document {
         schema: SCHEMA,
         model: model_name(spec),
@@ -136,8 +171,10 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         options,
         files: spec.sources.iter().map(|source| &*source.name).collect(),
         max_faults: spec.max_faults,
+        processes: spec.processes,
         assumptions: assumptions.collect(),
         cut: report.cut,
+        complete_up_to: report.complete_up_to,
         growth: report.growth.as_ref().map(|growth| Growth {
             owner: &growth.owner,
             in_service: growth.in_service,
@@ -145,11 +182,17 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
             states: growth.states,
             examples: growth.examples.iter().map(example).collect(),
         }),
+        largest_service: report
+            .largest_service
+            .as_ref()
+            .map(|(service, states)| Largest { service, states: *states }),
         any_number_of_faults: report.any_number_of_faults,
         faults_met: &report.faults_met,
         faults_not_met: &report.faults_not_met,
         may_need_a_person: report.may_need_a_person,
         unreached: &report.unreached,
+        bounds_reached: bounds.collect(),
+        uncaught: uncaught.collect(),
     }
 }
 
@@ -157,10 +200,12 @@ fn entry<'a>(spec: &Spec, finding: &'a Finding) -> Entry<'a> {
     let (cause, why) = diagnose(spec, finding, Lang::En).map(|found| (found.cause, found.why)).unzip();
     Entry {
         property: &finding.property,
+        of: finding.of.as_deref(),
         faults: &finding.faults,
         fault_count: finding.fault_count,
         cause,
         request: finding.request.as_deref(),
+        part: finding.part.as_deref(),
         why,
         trace: json_steps(&finding.trace),
         epilogue: json_steps(&finding.epilogue),

@@ -3,16 +3,18 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use unavez_engine::{PredicateKind, Request, RoleKind, Spec};
+use unavez_engine::{Alternative, PredicateKind, Promised, Request, Role, RoleKind, Spec};
 
 use crate::style::Lang;
 
-/// A bound, an assumption or a promise.
+/// A bound, an assumption or a promise. A handler has no name where neither model has several.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Term {
     /// The most faults in one run.
     MaxFaults,
-    /// The workers of a handler. It has no name where neither model has several.
+    /// The number of processes.
+    Processes,
+    /// The workers of a handler.
     Handler(Option<String>),
     /// The workers of a job.
     Job(String),
@@ -27,14 +29,34 @@ pub enum Term {
         /// The only service for which it is assumed.
         at: Option<String>,
     },
-    /// That one of these services acts.
-    Does(BTreeSet<String>),
+    /// An entry of a handler's promises.
+    Promise {
+        /// Who promises.
+        handler: Option<String>,
+        /// In which list.
+        list: PromiseList,
+        /// The alternatives: each a service, or `service/part`.
+        actions: BTreeSet<String>,
+    },
     /// That this service's action is harmless to repeat.
     MayRepeat(String),
     /// The invariant with this name.
     Invariant(String),
     /// The goal with this name.
     Goal(String),
+    /// The name of a service that seems to have been renamed.
+    Service(String),
+}
+
+/// An argument of `@handler` that promises something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PromiseList {
+    /// `does`.
+    Does,
+    /// `later`.
+    Later,
+    /// `undoes`.
+    Undoes,
 }
 
 impl Term {
@@ -42,6 +64,7 @@ impl Term {
     pub fn name(&self) -> String {
         match self {
             Self::MaxFaults => "max_faults".to_owned(),
+            Self::Processes => "processes".to_owned(),
             Self::Handler(None) => "handler".to_owned(),
             Self::Handler(Some(name)) => format!("handler:{name}"),
             Self::Job(name) => format!("job:{name}"),
@@ -49,17 +72,26 @@ impl Term {
             Self::Request(label) => format!("request:{label}"),
             Self::Assumption { kind, at: None } => format!("assume_no:{kind}"),
             Self::Assumption { kind, at: Some(service) } => format!("assume_no:{kind}@{service}"),
-            Self::Does(services) => format!("does:{}", Vec::from_iter(services.iter().cloned()).join("+")),
+            Self::Promise { handler, list, actions } => {
+                let list = match list {
+                    PromiseList::Does => "does",
+                    PromiseList::Later => "later",
+                    PromiseList::Undoes => "undoes",
+                };
+                let by = handler.as_ref().map_or_else(String::new, |name| format!("@{name}"));
+                format!("{list}:{}{by}", Vec::from_iter(actions.iter().cloned()).join("+"))
+            }
             Self::MayRepeat(service) => format!("may_repeat:{service}"),
             Self::Invariant(name) => format!("invariant:{name}"),
             Self::Goal(name) => format!("goal:{name}"),
+            Self::Service(name) => format!("service:{name}"),
         }
     }
 
     /// The term in words.
     pub fn text(&self, lang: Lang) -> String {
         match self {
-            Self::MaxFaults | Self::Handler(_) | Self::Job(_) | Self::Task(_) => {
+            Self::MaxFaults | Self::Processes | Self::Handler(_) | Self::Job(_) | Self::Task(_) => {
                 self.name().replace(':', " ")
             }
             Self::Request(label) => lang.term_request(label),
@@ -67,10 +99,18 @@ impl Term {
             Self::Assumption { kind, at: Some(service) } => {
                 lang.term_assumption(lang.at_service(kind, service))
             }
-            Self::Does(services) => lang.term_does(lang.one_of(services)),
+            Self::Promise { handler, list, actions } => {
+                let text = match list {
+                    PromiseList::Does => lang.term_does(lang.one_of(actions)),
+                    PromiseList::Later => lang.term_later(lang.one_of(actions)),
+                    PromiseList::Undoes => lang.term_undoes(lang.one_of(actions)),
+                };
+                handler.as_ref().map_or_else(|| text.clone(), |name| lang.term_in_handler(&text, name))
+            }
             Self::MayRepeat(service) => lang.term_may_repeat(service),
             Self::Invariant(name) => lang.term_invariant(name),
             Self::Goal(name) => lang.term_goal(name),
+            Self::Service(_) => lang.term_service_name(),
         }
     }
 }
@@ -78,11 +118,13 @@ impl Term {
 /// What a model says of a term.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Value {
-    Number(u64),
+    Number(usize),
     Workers(usize),
     Request(Conditions),
     /// A reason, or nothing.
     Text(String),
+    /// The code of a predicate, which is too long to show.
+    Code(String),
 }
 
 /// What a request's declaration says, but for its id.
@@ -91,6 +133,7 @@ pub(super) struct Conditions {
     pub payload: Option<String>,
     pub may_reject: bool,
     pub after: Option<String>,
+    pub handler: Option<String>,
 }
 
 impl fmt::Display for Value {
@@ -99,11 +142,13 @@ impl fmt::Display for Value {
             Self::Number(number) => write!(f, "{number}"),
             Self::Workers(workers) => write!(f, "workers={workers}"),
             Self::Text(text) => f.write_str(text),
-            Self::Request(Conditions { payload, may_reject, after }) => {
+            Self::Code(_) => Ok(()),
+            Self::Request(Conditions { payload, may_reject, after, handler }) => {
                 let parts = [
                     payload.as_ref().map(|payload| format!("payload={payload}")),
                     may_reject.then(|| "may_reject=True".to_owned()),
                     after.as_ref().map(|label| format!("after={label}")),
+                    handler.as_ref().map(|name| format!("handler={name}")),
                 ];
                 f.write_str(&Vec::from_iter(parts.into_iter().flatten()).join(", "))
             }
@@ -113,64 +158,94 @@ impl fmt::Display for Value {
 
 pub(super) struct Terms<'a> {
     pub spec: &'a Spec,
+    /// The name of each service, as the newer model has it.
+    pub services: Vec<String>,
+    names_handlers: bool,
     pub values: BTreeMap<Term, Value>,
 }
 
 impl<'a> Terms<'a> {
-    /// The terms of two models that are to be compared.
-    pub fn of(specs: [&'a Spec; 2]) -> [Self; 2] {
-        let handlers = |spec: &Spec| spec.roles.iter().filter(|role| role.kind == RoleKind::Handler).count();
-        let several = specs.iter().any(|spec| handlers(spec) > 1);
-        specs.map(|spec| Self { spec, values: values(spec, several) })
+    pub fn new(spec: &'a Spec, renamed: &BTreeMap<String, String>, names_handlers: bool) -> Self {
+        let services = spec.services.iter().map(|it| renamed.get(&it.name).unwrap_or(&it.name).clone());
+        let mut terms = Self { spec, services: services.collect(), names_handlers, values: BTreeMap::new() };
+        terms.values = terms.bounds().chain(terms.demands()).collect();
+        terms
     }
 
-    pub fn has(&self, term: &Term) -> bool {
-        self.values.contains_key(term)
+    pub fn handler_name(&self, role: &Role) -> Option<String> {
+        self.names_handlers.then(|| role.name.clone())
     }
 
-    pub fn has_service(&self, name: &str) -> bool {
-        self.spec.services.iter().any(|service| service.name == name)
-    }
-}
-
-fn values(spec: &Spec, name_handlers: bool) -> BTreeMap<Term, Value> {
-    let service = |index: &usize| spec.services[*index].name.clone();
-    let present = || Value::Text(String::new());
-    let mut values = BTreeMap::from([(Term::MaxFaults, Value::Number(spec.max_faults.into()))]);
-    for role in &spec.roles {
-        let term = match role.kind {
-            RoleKind::Handler => Term::Handler(name_handlers.then(|| role.name.clone())),
-            RoleKind::Job => Term::Job(role.name.clone()),
-            RoleKind::Task => Term::Task(role.name.clone()),
+    /// The entries of a role's promises.
+    pub fn promises(&self, role: &'a Role) -> impl Iterator<Item = (PromiseList, BTreeSet<String>)> {
+        let action = |Alternative { service, part }: &Alternative| match part {
+            Some(part) => format!("{}/{}", self.services[*service], part.replace(['"', ' '], "")),
+            None => self.services[*service].clone(),
         };
-        values.insert(term, Value::Workers(role.workers));
+        let lists = [
+            (PromiseList::Does, &role.promises.does),
+            (PromiseList::Later, &role.promises.later),
+            (PromiseList::Undoes, &role.promises.undoes),
+        ];
+        lists.into_iter().flat_map(move |(list, entries)| {
+            entries
+                .iter()
+                .map(move |Promised(alternatives)| (list, alternatives.iter().map(action).collect()))
+        })
     }
-    for request in &spec.requests {
-        values.insert(Term::Request(request.label.clone()), Value::Request(conditions(request, spec)));
-    }
-    for assumption in &spec.assumptions {
-        for kind in &assumption.kinds {
-            let term = Term::Assumption { kind: kind.clone(), at: assumption.at.as_ref().map(service) };
-            values.insert(term, Value::Text(assumption.because.clone().unwrap_or_default()));
-        }
-    }
-    for promises in spec.handlers().map(|handler| &handler.promises) {
-        let does =
-            promises.does.iter().map(|action| action.0.iter().map(|it| service(&it.service)).collect());
-        values.extend(does.map(|services| (Term::Does(services), present())));
-        values.extend(promises.may_repeat.iter().map(|index| (Term::MayRepeat(service(index)), present())));
-    }
-    values.extend(spec.predicates.iter().map(|predicate| match predicate.kind {
-        PredicateKind::Invariant => (Term::Invariant(predicate.name.clone()), present()),
-        PredicateKind::Eventually => (Term::Goal(predicate.name.clone()), present()),
-    }));
-    values
-}
 
-fn conditions(request: &Request, spec: &Spec) -> Conditions {
-    Conditions {
-        payload: Some(request.payload.to_string()).filter(|payload| payload != "None"),
-        may_reject: request.may_reject,
-        after: request.after.map(|index| spec.requests[index].label.clone()),
+    /// Which runs there are.
+    fn bounds(&self) -> impl Iterator<Item = (Term, Value)> {
+        let spec = self.spec;
+        let mut terms = vec![(Term::MaxFaults, Value::Number(spec.max_faults as usize))];
+        terms.extend(spec.processes.map(|processes| (Term::Processes, Value::Number(processes))));
+        for role in &spec.roles {
+            let term = match role.kind {
+                RoleKind::Handler => Term::Handler(self.handler_name(role)),
+                RoleKind::Job => Term::Job(role.name.clone()),
+                RoleKind::Task => Term::Task(role.name.clone()),
+            };
+            terms.push((term, Value::Workers(role.workers)));
+        }
+        for request in &spec.requests {
+            terms.push((Term::Request(request.label.clone()), Value::Request(self.conditions(request))));
+        }
+        for assumption in &spec.assumptions {
+            for kind in &assumption.kinds {
+                let at = assumption.at.map(|service| self.services[service].clone());
+                let reason = Value::Text(assumption.because.clone().unwrap_or_default());
+                terms.push((Term::Assumption { kind: kind.clone(), at }, reason));
+            }
+        }
+        terms.into_iter()
+    }
+
+    /// What must be true of them.
+    fn demands(&self) -> impl Iterator<Item = (Term, Value)> {
+        let mut terms = Vec::new();
+        for role in self.spec.handlers() {
+            let promise = |(list, actions)| Term::Promise { handler: self.handler_name(role), list, actions };
+            terms.extend(self.promises(role).map(promise));
+            terms.extend(
+                role.promises.may_repeat.iter().map(|&it| Term::MayRepeat(self.services[it].clone())),
+            );
+        }
+        let predicates = self.spec.predicates.iter().map(|predicate| {
+            let term = match predicate.kind {
+                PredicateKind::Invariant => Term::Invariant(predicate.name.clone()),
+                PredicateKind::Eventually => Term::Goal(predicate.name.clone()),
+            };
+            (term, Value::Code(predicate.code.clone()))
+        });
+        terms.into_iter().map(|term| (term, Value::Text(String::new()))).chain(predicates)
+    }
+
+    fn conditions(&self, request: &Request) -> Conditions {
+        Conditions {
+            payload: Some(request.payload.clone()).filter(|payload| payload != "None"),
+            may_reject: request.may_reject,
+            after: request.after.map(|index| self.spec.requests[index].label.clone()),
+            handler: self.handler_name(&self.spec.roles[request.handler]),
+        }
     }
 }

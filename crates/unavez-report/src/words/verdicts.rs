@@ -5,6 +5,10 @@ phrases! {
     inconclusive() => "inconclusive", "sin conclusión";
     ways_to_fail(ways) => "{ways} to fail", "{ways} de fallar";
     at_least(ways) => "at least {ways}", "al menos {ways}";
+    with_settings(verdict, settings) => "{verdict} with {settings}", "{verdict} con {settings}";
+    holds_with(faults) =>
+        "It holds with {faults}: the search finished those runs.",
+        "Se cumple con {faults}: la búsqueda terminó esas ejecuciones.";
     nothing_breaks() =>
         "No run within the bounds below breaks a property.",
         "Ninguna ejecución dentro de estos límites rompe una propiedad.";
@@ -13,6 +17,8 @@ phrases! {
     explored_in_part(bounds) => "Explored in part: {bounds}.", "Se exploró en parte con {bounds}.";
     sampled(bounds) => "Sampled {bounds}.", "Se muestreó con {bounds}.";
     workers_of(workers, role) => "{workers} of {role}", "{workers} de {role}";
+    one_process() => "1 process", "1 proceso";
+    processes(number) => "{number} processes", "{number} procesos";
     up_to(faults) => "up to {faults}", "hasta {faults}";
     no_faults() => "no faults", "ninguna falla";
     budget_because(reason) => "Faults are limited because {reason}.", "Motivo del límite de fallas: {reason}.";
@@ -24,6 +30,10 @@ phrases! {
         "No se probaron ejecuciones con más fallas, y podrían fallar.";
     try_faults(count) => "Try --faults {count}.", "Probá con --faults {count}.";
 
+    settings(settings) =>
+        "Replaced by --set: {settings}. The source as written was not checked.",
+        "Reemplazado con --set: {settings}. No se verificó el código tal como está escrito.";
+    bound_reached(service, what) => "Bound reached in {service}: {what}.", "Límite alcanzado en {service}: {what}.";
     assumed_nothing() => "Assumed: nothing.", "Supuestos: ninguno.";
     assumed(kinds) => "Assumed: no {kinds}", "Supuesto: no ocurre {kinds}";
     at_service(assumption, service) => "{assumption} at {service}", "{assumption} en {service}";
@@ -31,6 +41,13 @@ phrases! {
     faults_met(kinds) => "Faults it survived: {kinds}.", "Fallas que superó: {kinds}.";
     faults_not_met(kinds) => "Faults that never arose: {kinds}.", "Fallas que nunca se dieron: {kinds}.";
     none_of_them() => "none", "ninguna";
+    uncaught_without_fault(list) =>
+        "Uncaught exceptions that need no fault, so expect them in normal use: {list}.",
+        "Excepciones sin capturar que no necesitan ninguna falla, así que van a darse en el uso normal: {list}.";
+    uncaught_after_fault(list) =>
+        "Uncaught exceptions that need a fault: {list}.",
+        "Excepciones sin capturar que necesitan una falla: {list}.";
+    exception_in(exception, role) => "{exception} in {role}", "{exception} en {role}";
     person_needed() =>
         "A person may be needed: some runs hand an operation over to one.",
         "Puede hacer falta una persona: algunas ejecuciones le pasan una operación.";
@@ -44,8 +61,10 @@ phrases! {
     cut_by_memory() =>
         "The search reached its memory limit before it ended.",
         "La búsqueda llegó a su límite de memoria antes de terminar.";
+    cut_by_growth() =>
+        "The search was ended, because the model's states seem never to run out.",
+        "Se cortó la búsqueda, porque los estados del modelo parecen no acabarse nunca.";
     cut_by_caller() => "The search was interrupted.", "Se interrumpió la búsqueda.";
-    cut_as_endless() => "The search would never end.", "La búsqueda no terminaría nunca.";
     cut_by_sampling() => "Only random runs were tried.", "Solo se probaron ejecuciones al azar.";
     proves_nothing() =>
         "It found no failure, but that proves nothing about the runs that it did not try.",
@@ -69,9 +88,16 @@ phrases! {
          checkpoint that names its state.",
         "Acotalo: un intento se identifica por las respuestas que recibió, así que un ciclo que consulta necesita \
          un límite, o un checkpoint que nombre su estado.";
-    shrink_bounds() =>
-        "To finish it, use fewer requests, workers or faults.",
-        "Para terminarla, usá menos pedidos, workers o fallas.";
+    search_on() =>
+        "If it does have a bound, give --timeout or --max-memory, and the search goes on.",
+        "Si en realidad tiene un tope, pasá --timeout o --max-memory y la búsqueda sigue.";
+    reduce(bounds) => "To finish it, use fewer than {bounds}.", "Para terminarla, usá menos de {bounds}.";
+    largest_service(service, states) =>
+        "The largest service is {service} ({states}): give it fewer different values to hold.",
+        "El servicio más grande es {service} ({states}): dale menos valores distintos para guardar.";
+    reduce_values() =>
+        "To finish it, use fewer calls, choices and different values.",
+        "Para terminarla, usá menos llamadas, elecciones y valores distintos.";
     raise_limit(option) =>
         "Or raise {option}, or try random runs with unavez sample.",
         "O subí {option}, o probá ejecuciones al azar con unavez sample.";

@@ -39,7 +39,7 @@ fn spec(text: &str) -> Spec {
 
 fn edited(old: &str, new: &str) -> Spec {
     assert!(MODEL.contains(old), "{old}");
-    spec(&MODEL.replace(old, new))
+    spec(&MODEL.replace(old, new).replace("bankload", "payload"))
 }
 
 fn weaker(old: &Spec, new: &Spec) -> Vec<String> {
@@ -77,12 +77,80 @@ fn a_change_of_design_or_of_names_asks_for_no_less() {
     for (old, new) in [
         ("@job(workers=2)", ""),
         ("def charge", "def pay_once"),
+        ("def small():", "def tiny():  # The same.\n   "),
+        ("pay", "bank"),
         ("request(\"b\"", "request(\"order-2\""),
         ("\"key-expiry\"", "\"key-expiry\", at=pay"),
         ("\"key-expiry\"", "\"key-expiry\", because='keys last'"),
         ("@handler(does=[pay, db]", "log = Provider()\n@handler(does=[db, pay], may_repeat=[log]"),
     ] {
         assert_eq!(weaker(&spec(MODEL), &edited(old, new)), [""; 0], "{new}");
+    }
+}
+
+#[test]
+fn a_predicate_that_means_something_else_may_ask_for_less() {
+    let with = |helpers: &str, test: &str| {
+        spec(
+            &MODEL.replace("@invariant", &format!("{helpers}\n@invariant")).replace("len(db.rows) < 3", test),
+        )
+    };
+    let (limit, helper) = ("LIMIT = 3", "def fits(n, most=3): return n < most");
+    for (old, new) in [
+        (with("", "len(db.rows) < 3"), with("", "len(db.rows) < 4")),
+        (with("", "len(db.rows) < 3"), with("", "len(db.leases) < 3")),
+        (with(limit, "len(db.rows) < LIMIT"), with("LIMIT = 30", "len(db.rows) < LIMIT")),
+        (with(helper, "fits(len(db.rows))"), with(&helper.replace('<', "<="), "fits(len(db.rows))")),
+        (with(helper, "fits(len(db.rows))"), with(&helper.replace('3', "9"), "fits(len(db.rows))")),
+        (with("", "all(k < 'c' for k in db.rows)"), with("", "all(k < 'd' for k in db.rows)")),
+    ] {
+        assert_eq!(weaker(&old, &new), ["invariant:small"]);
+    }
+    assert_eq!(
+        changes(&with("", "len(db.rows) < 3"), &with(&format!("{limit}\n{helper}"), "len(db.rows) < LIMIT")),
+        []
+    );
+}
+
+const SYSTEM: &str = r#"
+pay = Provider()
+mail = Provider()
+seen = Memory()
+order = request("a")
+again = request("b")
+refund = request("a", after=order, kind="refund")
+processes(2)
+
+@handler(receives=[order, again], does=[pay], later=[part(mail, "receipt")])
+def checkout(req): return RETRY
+
+@handler(receives=[refund], undoes=[pay], may=[mail], workers=2)
+def give_back(req): return RETRY
+"#;
+
+#[test]
+fn promises_are_compared_for_the_handler_that_each_request_reaches() {
+    let moved = SYSTEM.replace("[order, again]", "[order]").replace("[refund]", "[refund, again]");
+    let split = |promises| {
+        format!("{}@handler({promises})\ndef other(req): return RETRY", SYSTEM.replace(", again]", "]"))
+    };
+    for (new, names) in [
+        (SYSTEM.replace("processes(2)", "processes(1)"), &["processes"][..]),
+        (SYSTEM.replace("workers=2", "workers=1"), &["handler:give_back"]),
+        (SYSTEM.replace("does=[pay], later=[", "does=[], later=[pay, "), &["does:pay@checkout"]),
+        (SYSTEM.replace("later=[part(mail, \"receipt\")]", "may=[mail]"), &["later:mail/receipt@checkout"]),
+        (SYSTEM.replace("undoes=[pay]", "does=[]"), &["undoes:pay@give_back"]),
+        (moved, &["request:b"]),
+        (split("does=[pay]"), &["request:b"]),
+        (split("does=[pay, part(mail, 'receipt')]"), &[]),
+        (SYSTEM.replace("does=[pay], later=[", "does=[pay, "), &[]),
+        (SYSTEM.replace("def checkout", "def buy"), &[]),
+        (
+            SYSTEM.replace("def give_back", "def undo_it").replace("workers=2", "workers=1"),
+            &["handler:give_back"],
+        ),
+    ] {
+        assert_eq!(weaker(&spec(SYSTEM), &spec(&new)), names, "{new}");
     }
 }
 

@@ -1,5 +1,6 @@
 //! `unavez diff`: what a change did to the findings.
 
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum, ValueHint};
@@ -10,7 +11,7 @@ use unavez_report::{Alert, AlertKind, Style};
 
 use crate::budget::Budget;
 use crate::console::{BAD, Console, FAINT, GOOD, STRONG, WARNING, paint};
-use crate::findings::{Identity, alerts_of, text_of, why_incomplete};
+use crate::findings::{Identity, Subjects, alerts_of, text_of, why_incomplete};
 use crate::format::Ci;
 use crate::mistake::Result;
 use crate::options::{Changes, Resources};
@@ -59,7 +60,7 @@ impl Diff {
         let new = Side { spec: new.spec(), report: Budget::new(&self.resources).check(&new)? };
         let difference = Difference::between(&old, &new, &self.allow);
         match self.format {
-            DiffFormat::Text => difference.print(&old, &new, console),
+            DiffFormat::Text => difference.print(&old, &new, self.changes.note(), console),
             DiffFormat::Github => Ci::Github.print(&difference.alerts(&old, &new, &console.style), console),
             DiffFormat::Sarif => Ci::Sarif.print(&difference.alerts(&old, &new, &console.style), console),
             DiffFormat::Json => {
@@ -97,6 +98,8 @@ struct Difference<'a> {
     /// The findings of one side that an incomplete search cannot place.
     undecided: Vec<Identity>,
     changes: Vec<Reviewed>,
+    #[serde(skip)]
+    subjects: Subjects,
 }
 
 #[derive(Serialize)]
@@ -139,7 +142,13 @@ struct Outline<'a> {
 
 impl<'a> Difference<'a> {
     fn between(old: &'a Side, new: &Side, allow: &[String]) -> Self {
-        let (before, after) = (Identity::all(&old.report), Identity::all(&new.report));
+        let renamed = terms::renamed_services(old.spec, new.spec);
+        let rename = |mut finding: Identity| {
+            finding.of = finding.of.map(|name| renamed.get(&name).cloned().unwrap_or(name));
+            finding
+        };
+        let before = BTreeSet::from_iter(Identity::all(&old.report).into_iter().map(rename));
+        let after = Identity::all(&new.report);
         let complete = new.report.complete();
         let (fixed, mut undecided): (Vec<_>, Vec<_>) =
             before.difference(&after).cloned().partition(|_| complete);
@@ -159,6 +168,7 @@ impl<'a> Difference<'a> {
             introduced,
             kept: before.intersection(&after).cloned().collect(),
             undecided,
+            subjects: Subjects::of(old.spec).max(Subjects::of(new.spec)),
             changes: terms::changes(old.spec, new.spec)
                 .into_iter()
                 .map(|it| Reviewed::new(it, allow))
@@ -185,10 +195,12 @@ impl<'a> Difference<'a> {
         alerts
     }
 
-    fn print(&self, old: &Side, new: &Side, console: &mut Console) {
+    fn print(&self, old: &Side, new: &Side, note: Option<String>, console: &mut Console) {
         console.line(&paint(STRONG, &format!("{} → {}", old.name(), new.name())));
         let [fixed, introduced, kept] = [&self.fixed, &self.introduced, &self.kept].map(Vec::len);
         console.line(&format!("{fixed} fixed, {introduced} introduced, {kept} kept."));
+        note.iter().for_each(|note| console.paragraph(0, note));
+        let name = |finding: &Identity| finding.text(self.subjects);
         let easier = |old: &&Identity| self.introduced.iter().any(|new| new.covers(old));
         let worse = self.fixed.iter().filter(easier).count();
         if worse > 0 {
@@ -211,15 +223,19 @@ impl<'a> Difference<'a> {
             (
                 GOOD,
                 "Fixed:",
-                Vec::from_iter(self.fixed.iter().map(|finding| related(finding, &self.introduced, "now"))),
+                Vec::from_iter(
+                    self.fixed.iter().map(|finding| self.related(finding, &self.introduced, "now")),
+                ),
             ),
             (
                 BAD,
                 introduced,
-                Vec::from_iter(self.introduced.iter().map(|finding| related(finding, &self.fixed, "was"))),
+                Vec::from_iter(
+                    self.introduced.iter().map(|finding| self.related(finding, &self.fixed, "was")),
+                ),
             ),
-            (FAINT, "Kept:", Vec::from_iter(self.kept.iter().map(Identity::to_string))),
-            (WARNING, "Undecided:", Vec::from_iter(self.undecided.iter().map(Identity::to_string))),
+            (FAINT, "Kept:", Vec::from_iter(self.kept.iter().map(name))),
+            (WARNING, "Undecided:", Vec::from_iter(self.undecided.iter().map(name))),
             (BAD, "Asks for less:", changes(true)),
             (WARNING, "Bounds and assumptions:", changes(false)),
         ];
@@ -241,12 +257,13 @@ impl<'a> Difference<'a> {
             console.print(&format!("\n{}", text_of(&self.introduced, new.spec, &new.report, &console.style)));
         }
     }
-}
 
-/// A finding, and the one on the other side that needs more or fewer of the same faults.
-fn related(finding: &Identity, others: &[Identity], when: &str) -> String {
-    match others.iter().find(|other| other.covers(finding) || finding.covers(other)) {
-        Some(other) => format!("{finding} ({when} with {})", other.kinds()),
-        None => finding.to_string(),
+    /// A finding, and the one on the other side that needs more or fewer of the same faults.
+    fn related(&self, finding: &Identity, others: &[Identity], when: &str) -> String {
+        let text = finding.text(self.subjects);
+        match others.iter().find(|other| other.covers(finding) || finding.covers(other)) {
+            Some(other) => format!("{text} ({when} with {})", other.kinds()),
+            None => text,
+        }
     }
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum, ValueHint};
 use serde::Serialize;
 use unavez_engine::{NoGraph, Program, Property, StateGraph};
-use unavez_report::{JsonState, JsonStep};
+use unavez_report::{JsonState, JsonStep, Overrides};
 use unavez_report::{SCHEMA, json_line};
 
 use crate::budget::Budget;
@@ -69,7 +69,9 @@ impl Graph {
         };
         console.print(&match self.format {
             GraphFormat::Dot => unavez_report::dot(model.spec(), &graph, console.style.lang),
-            GraphFormat::Json => json_line(&Document::new(&model.spec().sources[0].name, &graph)),
+            GraphFormat::Json => {
+                json_line(&Document::new(&model.spec().sources[0].name, self.changes.overrides(), &graph))
+            }
         });
         let holds = graph.node_weights().all(|node| node.violated.is_empty());
         Ok(if holds { Status::Passed } else { Status::Finding })
@@ -80,6 +82,7 @@ impl Graph {
 struct Document<'a> {
     schema: u64,
     model: &'a str,
+    options: Overrides,
     nodes: Vec<Node<'a>>,
     edges: Vec<Edge>,
 }
@@ -100,7 +103,7 @@ struct Edge {
 }
 
 impl<'a> Document<'a> {
-    fn new(model: &'a str, graph: &'a StateGraph) -> Self {
+    fn new(model: &'a str, options: Overrides, graph: &'a StateGraph) -> Self {
         let nodes = graph.node_weights();
         let nodes = nodes.map(|node| Node {
             faults: node.faults,
@@ -113,6 +116,6 @@ impl<'a> Document<'a> {
             bad: edge.weight.bad,
             step: (&edge.weight.step).into(),
         });
-        Self { schema: SCHEMA, model, nodes: nodes.collect(), edges: edges.collect() }
+        Self { schema: SCHEMA, model, options, nodes: nodes.collect(), edges: edges.collect() }
     }
 }

@@ -18,6 +18,8 @@ mod root;
 mod sample;
 mod streams;
 mod stubs;
+mod systems;
 mod test;
 mod update;
+mod verdicts;
 mod watch;

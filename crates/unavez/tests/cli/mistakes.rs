@@ -50,7 +50,7 @@ fn a_missing_model_is_met_with_what_may_have_been_meant() {
         }
     }
     project.run("check models/no_guard.once").refuses("unavez new no_guard.once --from no_guard");
-    assert!(!project.run("check shop/refund.once").refuses("no such file").stderr.contains("help"));
+    assert!(!project.run("check shop/unheard_of.once").refuses("no such file").stderr.contains("help"));
 }
 
 #[test]

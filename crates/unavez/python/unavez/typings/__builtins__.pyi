@@ -36,8 +36,24 @@ class Timeout(Exception):
 
 # Declarations
 
-def handler(*, does: Iterable[Any], workers: int = 2, may_repeat: Iterable[Any] = ...) -> Callable[[_F], _F]:
-    """A function that receives requests. `does` lists the services whose action DONE promises."""
+def handler(
+    *,
+    does: Iterable[Any] = ...,
+    workers: int = 2,
+    may_repeat: Iterable[Any] = ...,
+    receives: Iterable[_Request] = ...,
+    later: Iterable[Any] = ...,
+    may: Iterable[Any] = ...,
+    undoes: Iterable[Any] = ...,
+) -> Callable[[_F], _F]:
+    """A function that receives requests: those in `receives`, or all that no other handler gets.
+
+    DONE promises that the actions in `does` have happened, that those in `later` will, and that none
+    in `undoes` stands. The services in `may` can act without any promise.
+    """
+
+def part(service: Any, name: Any, /, *names: Any) -> Any:
+    """For `does`, `later` and `undoes`: the service's action for `(req, name, ...)`."""
 
 @overload
 def job(function: _F, /) -> _F:
@@ -62,7 +78,7 @@ def service(cls: _C, /) -> _C:
     """State that outlives attempts. Each method runs without interruption."""
 
 @overload
-def service(*, ordered: bool = False) -> Callable[[_C], _C]: ...
+def service(*, ordered: bool = False, local: bool = False) -> Callable[[_C], _C]: ...
 def event(method: _F, /) -> _F:
     """A method that can happen by itself at any time."""
 
@@ -77,8 +93,11 @@ def assume_no(*kinds: str, at: Any = None, because: str | None = None) -> None:
 def max_faults(n: int, because: str | None = None) -> None:
     """The most faults in one run, all kinds counted together. The default is 3."""
 
-def expect(property: str, /, *kinds: str) -> None:
-    """A finding that `unavez test` requires."""
+def processes(n: int) -> None:
+    """How many processes run the attempts, each with its own copy of every local service. The default is 2."""
+
+def expect(property: str, /, *kinds: str, of: Any = None) -> None:
+    """A finding that `unavez test` requires. `of` is the service that it is about."""
 
 # In attempts and methods
 
@@ -120,8 +139,15 @@ def undo(req: Any) -> None:
 def escalate(req: Any) -> None:
     """A person now owns the operation."""
 
+def operation(x: Any) -> _Request:
+    """The `id` and `payload` of a request, an id, a part such as `(req, "receipt")`, or any other name."""
+
+def bound_reached(text: str) -> None:
+    """This service has left something out to stay finite. A report that says "holds" repeats the text."""
+
 from prelude import Declined as Declined
 from prelude import KeyMismatch as KeyMismatch
+from prelude import Memory as Memory
 from prelude import Operator as Operator
 from prelude import Provider as Provider
 from prelude import Queue as Queue

@@ -13,7 +13,8 @@ class Declined(Exception):
 class Table:
     """A durable key-value store. Each method is one atomic statement.
 
-    A write with `does=req` is itself the action for that request.
+    A write with `does=req` is itself the action for that request. If such a `put` rests on a `get` or
+    `scan` that is out of date, it is a lost update: it reverses the actions of other ids that it wipes out.
     """
     earlier: Any
     leases: Any
@@ -30,7 +31,7 @@ class Table:
         """Like `get`, but a stale read gives any earlier row. Needs `replicated=True`."""
 
     def scan(self) -> Any:
-        """Every row, as a dict."""
+        """Every row, as a dict that is sorted by key."""
 
     def put(self, key: Any, row: Any, does: Any = None) -> Any:
         """Write the row, whatever was there. Writing None deletes it."""
@@ -50,10 +51,19 @@ class Table:
     def row_is_pruned(self) -> Any:
         """With `pruned=True`, any row may be cleaned away."""
 
-    def _write(self, key: Any, row: Any, does: Any = None) -> Any: ...
+    def _write(self, key: Any, row: Any, does: Any = None, unconditional: Any = False) -> Any: ...
+
+class Memory(Table):
+    """A `Table` in the memory of a process: a cache, a set of what has been seen.
+
+    Each process has its own, and a crash puts it back to what it was at the start. A call never times out.
+    """
 
 class Provider:
-    """An outside system that performs the action: a charge, a mail, a shipment."""
+    """An outside system that performs the action: a charge, a mail, a shipment.
+
+    Its methods take a request, a request's id, a part such as `(req, "receipt")`, or any other name.
+    """
     declines: Any
     done: Any
     keys: Any

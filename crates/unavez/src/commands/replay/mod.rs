@@ -48,14 +48,15 @@ impl Replay {
         }
         let reports = saved::reports(&self.trace, &self.model)?;
         let budget = Budget::new(&self.resources);
-        let mut outcomes = Vec::new();
+        let (mut outcomes, mut notes) = (Vec::new(), Vec::new());
         for report in &reports {
             let changes = saved::options(&report.options, &self.changes);
             let model = changes.load(&self.model).map_err(|mistake| self.blame_options(mistake))?;
+            notes.extend(changes.note());
             for run in &report.runs {
                 let replayed = budget
                     .spend(&model, "states", |limits| unavez_engine::replay(&model, &run.trace, limits))?;
-                outcomes.push(Outcome::new(model.spec(), run, replayed, &console.style));
+                outcomes.push(Outcome::new(model.spec(), run, replayed, &changes, &console.style));
             }
         }
         if outcomes.is_empty() {
@@ -64,7 +65,10 @@ impl Replay {
         }
         let status = outcomes.iter().map(Outcome::status).max().unwrap_or(Status::Inconclusive);
         match self.format {
-            Format::Text => self.print(&outcomes, console),
+            Format::Text => {
+                notes.dedup();
+                self.print(&outcomes, &notes, console);
+            }
             Format::Json => console.print(&json_line(&Document {
                 schema: SCHEMA,
                 model: &self.model.to_string_lossy(),
@@ -83,13 +87,14 @@ impl Replay {
         }
     }
 
-    fn print(&self, outcomes: &[Outcome], console: &mut Console) {
+    fn print(&self, outcomes: &[Outcome], notes: &[String], console: &mut Console) {
         if !outcomes.is_empty() {
             console.line(&paint(
                 STRONG,
                 &format!("{}: {} replayed", self.model.display(), count(outcomes.len(), "trace")),
             ));
         }
+        notes.iter().for_each(|note| console.paragraph(0, note));
         for (index, outcome) in outcomes.iter().enumerate() {
             console.print(&format!("\n{}. {}", index + 1, outcome.text));
         }

@@ -2,10 +2,11 @@
 
 use serde::Serialize;
 use unavez_engine::{Cut, Finding, Property, Replayed, Spec, Step};
-use unavez_report::{SavedRun, Style, lines, printable, text_finding, text_steps};
+use unavez_report::{Overrides, SavedRun, Style, lines, printable, text_finding, text_steps};
 
 use crate::console::{BAD, GOOD, WARNING, count, paint, wrapped};
-use crate::findings::Identity;
+use crate::findings::{Identity, Subjects};
+use crate::options::Changes;
 use crate::status::Status;
 
 const INDENT: usize = 3;
@@ -20,7 +21,10 @@ pub struct Outcome {
 #[derive(Serialize)]
 pub struct Record {
     property: Option<Property>,
+    of: Option<String>,
     faults: Vec<String>,
+    /// What changed the model for this trace.
+    options: Overrides,
     #[serde(flatten)]
     end: End,
 }
@@ -49,7 +53,7 @@ enum End {
 }
 
 impl Outcome {
-    pub fn new(spec: &Spec, saved: &SavedRun, replayed: Replayed, style: &Style) -> Self {
+    pub fn new(spec: &Spec, saved: &SavedRun, replayed: Replayed, changes: &Changes, style: &Style) -> Self {
         let (end, text) = match replayed {
             Replayed::Violated(findings) => violated(spec, saved, &findings, style),
             Replayed::Diverged { taken, instead } => diverged(spec, saved, &taken, &instead, style),
@@ -66,10 +70,18 @@ impl Outcome {
             }
         };
         let name = match &saved.property {
-            Some(property) => printable(&Identity::new(property, &saved.faults).to_string()),
+            Some(property) => printable(
+                &Identity::new(property, saved.of.as_deref(), &saved.faults).text(Subjects::of(spec)),
+            ),
             None => "a run made by hand".to_owned(),
         };
-        let record = Record { property: saved.property.clone(), faults: saved.faults.clone(), end };
+        let record = Record {
+            property: saved.property.clone(),
+            of: saved.of.clone(),
+            faults: saved.faults.clone(),
+            options: changes.overrides(),
+            end,
+        };
         Self { record, text: format!("{name}: {text}") }
     }
 
@@ -84,11 +96,19 @@ impl Outcome {
 
 fn violated(spec: &Spec, saved: &SavedRun, findings: &[Finding], style: &Style) -> (End, String) {
     let violations = findings.iter().map(Identity::of).collect();
-    let same = findings.iter().find(|finding| Some(&finding.property) == saved.property.as_ref());
+    // A report may be older than subjects, and a service may have been renamed since.
+    let subject = saved.of.as_ref().filter(|name| spec.services.iter().any(|service| service.name == **name));
+    let same = findings.iter().find(|finding| {
+        Some(&finding.property) == saved.property.as_ref()
+            && subject.is_none_or(|it| finding.of.as_ref() == Some(it))
+    });
     let shown = same.unwrap_or(&findings[0]);
     let (end, words) = match same {
         Some(_) => (End::Reproduced { violations }, "reproduces".to_owned()),
-        None => (End::Violated { violations }, format!("fails with {}", shown.property)),
+        None => {
+            let of = Identity::of(shown).service(Subjects::of(spec)).map(|service| format!(" of {service}"));
+            (End::Violated { violations }, format!("fails with {}{}", shown.property, of.unwrap_or_default()))
+        }
     };
     (end, format!("{}\n\n{}", paint(BAD, &words), text_finding(spec, shown, style)))
 }

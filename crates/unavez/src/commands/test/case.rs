@@ -11,7 +11,7 @@ use unavez_report::{Alert, AlertKind, CaseResult, Style};
 
 use super::rewrite::ExpectLine;
 use crate::console::{BAD, Console, FAINT, GOOD, WARNING, count, paint, shown, wrapped};
-use crate::findings::{Identity, alerts_of, text_of, why_incomplete};
+use crate::findings::{Identity, Subjects, alerts_of, text_of, why_incomplete};
 use crate::mistake::Result;
 use crate::options::Changes;
 use crate::status::Status;
@@ -57,19 +57,23 @@ pub struct Comparison {
     pub updated: bool,
     unexpected: Vec<Identity>,
     missing: Vec<Identity>,
-    lines: Vec<ExpectLine>,
+    /// With the subject that each stands for.
+    pub lines: Vec<ExpectLine>,
 }
 
 impl Comparison {
     /// An incomplete search may miss an expected finding, or meet it with more faults than it needs.
     /// Neither counts against the model.
-    pub fn new(model: Model, report: Report, lines: &[ExpectLine]) -> Self {
-        let expected: BTreeSet<Identity> = lines.iter().filter_map(|line| line.identity.clone()).collect();
+    pub fn new(model: Model, report: Report, mut lines: Vec<ExpectLine>) -> Self {
         let (found, complete) = (Identity::all(&report), report.complete());
+        for line in &mut lines {
+            line.identity = line.identity.take().map(|identity| identity.among(&found, complete));
+        }
+        let expected: BTreeSet<Identity> = lines.iter().filter_map(|line| line.identity.clone()).collect();
         let surprising = |finding: &&Identity| complete || !expected.iter().any(|line| line.covers(finding));
         let unexpected = found.difference(&expected).filter(surprising).cloned().collect();
         let missing = expected.difference(&found).filter(|_| complete).cloned().collect();
-        Self { model, report, updated: false, unexpected, missing, lines: lines.to_vec() }
+        Self { model, report, updated: false, unexpected, missing, lines }
     }
 
     pub fn grade(&self) -> Grade {
@@ -86,8 +90,10 @@ impl Comparison {
 
     fn differences(&self) -> impl Iterator<Item = String> {
         let [more, fewer] = if self.updated { ["added", "removed"] } else { ["unexpected", "missing"] };
-        let unexpected = self.unexpected.iter().map(move |finding| format!("{more}: {finding}"));
-        unexpected.chain(self.missing.iter().map(move |finding| format!("{fewer}: {finding}")))
+        let line =
+            |word, finding: &Identity| format!("{word}: {}", finding.text(Subjects::of(self.model.spec())));
+        let unexpected = self.unexpected.iter().map(move |finding| line(more, finding));
+        unexpected.chain(self.missing.iter().map(move |finding| line(fewer, finding)))
     }
 
     /// The unexpected findings, and each `expect` line that no finding matches.
@@ -98,6 +104,7 @@ impl Comparison {
         let Source { name, text, .. } = &spec.sources[0];
         for ExpectLine { identity, span } in &self.lines {
             let Some(missing) = identity.as_ref().filter(|it| self.missing.contains(it)) else { continue };
+            let missing = missing.text(Subjects::of(spec));
             let message = format!("missing: {missing}. If that is right, run `unavez test --update`.");
             let line = text[..span.start].replace("\r\n", "\n").split(['\r', '\n']).count() as u32;
             alerts.push(Alert::new(AlertKind::Failure, "missing", "missing finding", &message, name, line));
@@ -138,7 +145,7 @@ impl Case {
         self.result.as_ref().map_or(Grade::Invalid, Comparison::grade)
     }
 
-    pub fn print_text(&self, console: &mut Console) {
+    pub fn print_text(&self, changes: &Changes, console: &mut Console) {
         let grade = self.grade();
         let ink = match grade.status() {
             Status::Passed => GOOD,
@@ -152,6 +159,7 @@ impl Case {
                     0 => "holds".to_owned(),
                     findings => count(findings, "expected finding"),
                 };
+                let note = changes.as_typed().map_or_else(|| note.clone(), |it| format!("{note} with {it}"));
                 text += &format!(" {}\n", paint(FAINT, &format!("({note})")));
             }
             Ok(comparison) => text += &format!("\n{}", comparison.details(MARGIN, &console.style)),
@@ -174,15 +182,17 @@ impl Case {
         }
     }
 
-    pub fn alerts(&self, style: &Style) -> Vec<Alert> {
+    pub fn alerts(&self, changes: &Changes, style: &Style) -> Vec<Alert> {
+        let name = self.path.to_string_lossy();
+        let passed = |note: String| Alert::new(AlertKind::Passed, "passed", "passed", &note, &name, 1);
         match &self.result {
-            Ok(_) if self.grade().status() == Status::Passed => Vec::new(),
+            Ok(_) if self.grade().status() == Status::Passed => Vec::from_iter(changes.note().map(passed)),
             Ok(comparison) => comparison.alerts(style),
             Err(mistake) => vec![mistake.alert(&self.path)],
         }
     }
 
-    pub fn junit(&self, time: Duration) -> unavez_report::Case {
+    pub fn junit(&self, changes: &Changes, time: Duration) -> unavez_report::Case {
         let style = Style::default();
         let (result, message) = match (&self.result, self.grade()) {
             (Err(mistake), _) => (CaseResult::Error, mistake.message().to_owned()),
@@ -196,7 +206,8 @@ impl Case {
             Ok(comparison) => comparison.details(0, &style),
             Err(mistake) => mistake.text(&style),
         };
-        let name = self.path.to_string_lossy().into_owned();
+        let path = self.path.to_string_lossy();
+        let name = changes.as_typed().map_or_else(|| path.to_string(), |options| format!("{path} {options}"));
         unavez_report::Case { name, result, message, details, time }
     }
 }

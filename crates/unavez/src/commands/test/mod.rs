@@ -66,10 +66,12 @@ impl Test {
             let result = model.and_then(|model| self.test(model, &path));
             let case = Case { path, result };
             match self.format {
-                TestFormat::Text => case.print_text(console),
+                TestFormat::Text => case.print_text(&self.changes, console),
                 TestFormat::Json => case.print_json(&self.changes, console),
-                TestFormat::Junit => junit.push(case.junit(start.elapsed())),
-                TestFormat::Github | TestFormat::Sarif => alerts.extend(case.alerts(&console.style)),
+                TestFormat::Junit => junit.push(case.junit(&self.changes, start.elapsed())),
+                TestFormat::Github | TestFormat::Sarif => {
+                    alerts.extend(case.alerts(&self.changes, &console.style))
+                }
             }
             if let Err(mistake) = &case.result {
                 console.complain(mistake);
@@ -92,10 +94,10 @@ impl Test {
             lines => lines?,
         };
         let report = Budget::new(&self.resources).check(&model)?;
-        let mut comparison = Comparison::new(model, report, &expected);
         let readable = expected.iter().all(|line| line.identity.is_some());
+        let mut comparison = Comparison::new(model, report, expected);
         if self.update && comparison.report.complete() && !(readable && comparison.grade() == Grade::Passed) {
-            update::update(path, &comparison.model, &expected, &comparison.report)?;
+            update::update(path, &comparison.model, &comparison.lines, &comparison.report)?;
             comparison.updated = true;
         }
         Ok(comparison)
@@ -104,6 +106,7 @@ impl Test {
     fn print_tally(&self, tally: &BTreeMap<Grade, usize>, console: &mut Console) {
         let parts = tally.iter().map(|(grade, number)| format!("{number} {}", grade.word()));
         console.line(&format!("\n{}.", Vec::from_iter(parts).join(", ")));
+        self.changes.note().iter().for_each(|note| console.paragraph(0, note));
         if tally.contains_key(&Grade::Failed) && !self.update && self.changes == Changes::default() {
             console.line("If the findings are right, accept them with `unavez test --update`.");
         }

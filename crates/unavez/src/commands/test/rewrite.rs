@@ -5,13 +5,12 @@ use std::ops::Range;
 
 use unavez_report::json_line;
 
-use crate::findings::Identity;
+use crate::findings::{Identity, Subjects};
 
 const LINE_ENDS: [char; 2] = ['\r', '\n'];
 const BLANKS: [char; 3] = [' ', '\t', '\x0c'];
 
 /// An `expect` statement.
-#[derive(Clone)]
 pub struct ExpectLine {
     /// The finding that it requires. `None` if that is unknown, because some line is not valid.
     pub identity: Option<Identity>,
@@ -19,16 +18,29 @@ pub struct ExpectLine {
     pub span: Range<usize>,
 }
 
+/// How a new line names its service.
+#[derive(Clone, Copy)]
+pub struct Naming {
+    pub subjects: Subjects,
+    /// As a string, for a service whose variable the line cannot see.
+    pub quoted: bool,
+}
+
 /// The text with an `expect` line for each finding. Lines that are still right stay as they are, and
 /// new ones join them in sorted order. `None` if a line is part of a larger statement.
-pub fn rewrite(text: &str, lines: &[ExpectLine], findings: &BTreeSet<Identity>) -> Option<String> {
+pub fn rewrite(
+    text: &str,
+    lines: &[ExpectLine],
+    findings: &BTreeSet<Identity>,
+    naming: Naming,
+) -> Option<String> {
     let in_order = lines.is_sorted_by(|a, b| a.span.end <= b.span.start);
     if !in_order || !lines.iter().all(|line| is_statement(text, line.span.start)) {
         return None;
     }
     let newline = text.find(LINE_ENDS).map_or("\n", |at| &text[at..next_line(text, at)]);
     let render =
-        |new: Vec<&Identity>| new.into_iter().map(|new| statement(new) + newline).collect::<String>();
+        |new: Vec<&Identity>| new.into_iter().map(|new| statement(new, naming) + newline).collect::<String>();
     let mut new: Vec<&Identity> =
         findings.iter().filter(|&new| lines.iter().all(|line| line.identity.as_ref() != Some(new))).collect();
 
@@ -62,10 +74,15 @@ fn is_statement(text: &str, at: usize) -> bool {
     at == 0 || text[..at].ends_with(LINE_ENDS) || text[..at].trim_end_matches(BLANKS).ends_with(';')
 }
 
-fn statement(finding: &Identity) -> String {
+fn statement(finding: &Identity, naming: Naming) -> String {
     // A JSON string is a Python string too.
-    let arguments = [&finding.property].into_iter().chain(&finding.faults).map(json_line);
-    format!("expect({})", Vec::from_iter(arguments.map(|text| text.trim_end().to_owned())).join(", "))
+    let quote = |text: &str| json_line(&text).trim_end().to_owned();
+    let mut arguments =
+        Vec::from_iter([&finding.property].into_iter().chain(&finding.faults).map(|it| quote(it)));
+    let service = finding.service(naming.subjects);
+    arguments
+        .extend(service.map(|name| format!("of={}", if naming.quoted { quote(name) } else { name.into() })));
+    format!("expect({})", arguments.join(", "))
 }
 
 /// Whether this offset begins a line that has no comment right above it.

@@ -8,14 +8,14 @@ use std::path::Path;
 use unavez_engine::{Program, Report};
 use unavez_lang::{Expectation, Model, Options};
 
-use super::rewrite::{ExpectLine, rewrite};
-use crate::findings::Identity;
+use super::rewrite::{ExpectLine, Naming, rewrite};
+use crate::findings::{Identity, Subjects};
 use crate::mistake::{Mistake, Result};
 
 /// The model's `expect` lines, if all are valid.
 pub fn expect_lines(model: &Model) -> Result<Vec<ExpectLine>> {
     let line = |it: Expectation| ExpectLine {
-        identity: Some(Identity::new(&it.property, &it.faults)),
+        identity: Some(Identity::new(&it.property, it.of.as_deref(), &it.faults)),
         span: it.span,
     };
     Ok(model.expectations()?.into_iter().map(line).collect())
@@ -35,10 +35,13 @@ pub fn update(path: &Path, model: &Model, lines: &[ExpectLine], report: &Report)
         let model = Model::from_source(&source.name, text, path.parent(), &Options::default());
         let lines = model.ok().and_then(|model| expect_lines(&model).ok());
         lines.is_some_and(|lines| {
-            BTreeSet::from_iter(lines.into_iter().filter_map(|it| it.identity)) == findings
+            let expected = lines.into_iter().filter_map(|it| Some(it.identity?.among(&findings, true)));
+            BTreeSet::from_iter(expected) == findings
         })
     };
-    let Some(text) = rewrite(&source.text, lines, &findings).filter(expects_them) else {
+    let subjects = Subjects::of(model.spec());
+    let draft = |quoted| rewrite(&source.text, lines, &findings, Naming { subjects, quoted });
+    let Some(text) = [false, true].into_iter().filter_map(draft).find(expects_them) else {
         return Err(refuse("its `expect` lines cannot be rewritten safely")
             .help("put each on a line of its own, outside any loop, condition or function"));
     };
