@@ -12,6 +12,7 @@
 //! | Get every state of a small model | [`graph`] |
 //! | Judge a run that was recorded elsewhere | [`judge`] |
 
+mod counterfactual;
 mod env;
 mod error;
 mod graph;
@@ -31,7 +32,9 @@ mod space;
 mod spec;
 mod trace;
 mod value;
+mod what_if;
 
+pub use counterfactual::{CallSite, Change, ChangeKind, Counterfactuals, Rerun, Variation, WhatIf};
 pub use env::{Env, Rival};
 pub use error::{ModelError, RunError};
 pub use graph::{Arrow, NoGraph, Node, StateGraph};
@@ -54,19 +57,25 @@ use host::{Budget, Workers};
 use machine::Machine;
 use reduction::Variant;
 
-/// Explores every run within the bounds, and reports each finding with its shortest run.
+/// Explores every run within the bounds, and reports each finding with its shortest run and its
+/// [`Counterfactuals`].
 pub fn check(program: &dyn Program, limits: &Limits) -> Result<Report, RunError> {
-    simulate(program, limits, |run| run.check())
+    simulate(program, limits, |run| run.check().map(|report| run.explain(report)))
 }
 
 /// Tries random runs, and shrinks those that fail. The report is never complete.
 pub fn sample(program: &dyn Program, sampling: &Sampling, limits: &Limits) -> Result<Report, RunError> {
-    simulate(program, limits, |run| sample::sample(&run, *sampling))
+    simulate(program, limits, |run| sample::sample(&run, *sampling).map(|report| run.explain(report)))
 }
 
 /// Takes the steps of a saved trace again.
 pub fn replay(program: &dyn Program, steps: &[Step], limits: &Limits) -> Result<Replayed, RunError> {
-    simulate(program, limits, |run| replay::replay(run, steps))
+    simulate(program, limits, |run| match replay::replay(run.clone(), steps)? {
+        Replayed::Violated(findings) => {
+            Ok(Replayed::Violated(run.explain(Report { findings, ..Report::default() }).findings))
+        }
+        other => Ok(other),
+    })
 }
 
 /// The state graph, if it has at most `max_states` states.

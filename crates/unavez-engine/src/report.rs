@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
+use crate::counterfactual::Counterfactuals;
 use crate::spec::Site;
 use crate::trace::{Snapshot, Step};
 use crate::value::Value;
@@ -149,6 +150,8 @@ pub struct Finding {
     pub part: Option<String>,
     /// The state after the trace and its epilogue.
     pub end: Snapshot,
+    /// What would have removed it.
+    pub counterfactuals: Counterfactuals,
 }
 
 /// Something that must not happen.

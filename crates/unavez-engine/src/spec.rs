@@ -126,6 +126,8 @@ pub struct Site {
 pub struct Service {
     /// Unique in the model.
     pub name: String,
+    /// The built-in class that it is or derives from, such as `Postgres`, or nothing. Only advice depends on it.
+    pub class: String,
     /// The state before the first step. It holds no opaque value.
     pub initial: Packed,
     /// The names of the methods that can happen by themselves.

@@ -225,6 +225,16 @@ impl Access {
     pub fn write(field: &str, key: Option<Value>, before: Option<Value>, value: Option<Value>) -> Self {
         Self { write: true, before, ..Self::read(field, key, value) }
     }
+
+    /// Whether it is to what a service keeps for one attempt, such as its open transaction. The members
+    /// of a set of attempts are not: others can see who is in it.
+    pub fn is_private(&self) -> bool {
+        let is_member = [&self.value, &self.before].contains(&&Some(Value::Boolean(true)));
+        self.path
+            .iter()
+            .chain(self.key.iter().filter(|_| !is_member))
+            .any(|key| matches!(key, Value::Attempt(_)))
+    }
 }
 
 /// Something that a step's service did in the real world.

@@ -91,6 +91,11 @@ impl Value {
         })
     }
 
+    /// Whether it is `None` or `()`: what a method with nothing to say returns.
+    pub fn is_nothing(&self) -> bool {
+        matches!(self.plain(), Self::Absent) || *self.plain() == Self::Sequence(Brackets::Tuple, Vec::new())
+    }
+
     /// Whether it is a sequence or a map with nothing in it.
     pub fn is_empty_collection(&self) -> bool {
         matches!(self.plain(), Self::Sequence(..) | Self::Map(_)) && self.children().next().is_none()

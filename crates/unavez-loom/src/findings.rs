@@ -141,7 +141,19 @@ fn finding(property: Property, trace: Vec<Step>) -> Finding {
     let fault_count = struck.len() as u32;
     let faults = struck.into_iter().collect::<BTreeSet<_>>().into_iter().cloned().collect();
     let (epilogue, loops_from, request, end) = Default::default();
-    Finding { property, of: None, part: None, faults, fault_count, trace, epilogue, loops_from, request, end }
+    Finding {
+        property,
+        of: None,
+        part: None,
+        faults,
+        fault_count,
+        trace,
+        epilogue,
+        loops_from,
+        request,
+        end,
+        counterfactuals: Default::default(),
+    }
 }
 
 /// If the last rounds are all alike: the end and the start of the first of them. Otherwise the end

@@ -106,6 +106,14 @@ impl Cause {
             Self::OutOfOrder => ["webhook_out_of_order", "causes/newest_version_wins"],
             Self::LostUpdate => ["lost_update", "causes/compare_and_swap"],
             Self::Deadlock => ["lock_order", "causes/locks_in_order"],
+            Self::NoGuard => ["no_guard", "causes/stable_key"],
+            Self::CheckThenAct => ["causes/checkout_deleted_under_request", "causes/checkout_read_again"],
+            Self::LostWakeup => ["causes/blocked_job_never_woken", "causes/park_under_a_lock"],
+            Self::PublishedBeforeCommit => ["causes/job_runs_before_commit", "causes/send_after_commit"],
+            Self::SkippedByCursor => ["causes/resume_skips_same_position", "causes/position_saved_last"],
+            Self::ReplayedStep => ["causes/batch_retry_mails_everyone", "causes/key_for_each_part"],
+            Self::VolatileGuard => ["causes/guard_in_memory", "causes/stable_key"],
+            Self::UnfencedRequest => ["causes/late_cleanup", "causes/cleanup_with_version"],
         }
     }
 }

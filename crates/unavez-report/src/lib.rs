@@ -18,6 +18,7 @@
 //! own format. The data is not escaped: pass it through [`printable`] before it meets a terminal.
 //! A [`Style`] says which language, how wide, whether in colour, and for which front end.
 
+mod actions;
 mod catalogue;
 mod causes;
 mod ci;
@@ -41,7 +42,8 @@ pub use json::{
 };
 pub use pictures::{Drawing, MarginKind, MarginNote, dot, html, margin_notes, mermaid, svg, svg_story};
 pub use story::{
-    Account, Line, Mark, MarkKind, Place, Story, Summary, lines, stories, story, story_as_taken, summary,
+    Account, Advice, Line, Mark, MarkKind, Place, Story, Summary, lines, stories, story, story_as_taken,
+    summary,
 };
 pub use style::{FrontEnd, Lang, Style};
 pub use text::{model_error, run_error, text, text_finding, text_steps};

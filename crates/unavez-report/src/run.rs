@@ -1,10 +1,10 @@
 //! Questions about a list of steps that causes, stories and pictures all ask.
 
 use unavez_engine::{
-    Access, Action, Attempt, BUILT_IN_FAULTS, Call, Deed, Finding, Outcome, Property, Spec, Step, Transit,
-    Value,
+    Access, Action, Attempt, BUILT_IN_FAULTS, Call, Ending, Finding, Outcome, Spec, Step, Transit, Value,
 };
 
+use crate::actions::{Act, enter, operation};
 use crate::style::Lang;
 
 /// The most characters of a value that a reader is shown.
@@ -36,8 +36,16 @@ pub(crate) trait StepExt {
     fn method(&self) -> Option<&str>;
     /// Whether it is an answer that the sender misses.
     fn loses_answer(&self) -> bool;
+    /// Whether its method returns, and has nothing to say.
+    fn returns_nothing(&self) -> bool;
+    /// Whether it changes what others can see, or does something in the real world.
+    fn does_something(&self) -> bool;
+    /// Whether an assertion fails in it.
+    fn fails_assertion(&self) -> bool;
+    /// The process that crashes in it.
+    fn restarts(&self) -> Option<u32>;
     /// Its accesses that are writes.
-    fn writes(&self) -> impl Iterator<Item = &Access>;
+    fn writes(&self) -> impl DoubleEndedIterator<Item = &Access>;
     /// Every value that its service was given, read or wrote.
     fn values(&self) -> impl Iterator<Item = &Value>;
 }
@@ -106,7 +114,24 @@ impl StepExt for Step {
         matches!(self.action, Action::Return { .. }) && !self.faults.is_empty()
     }
 
-    fn writes(&self) -> impl Iterator<Item = &Access> {
+    fn returns_nothing(&self) -> bool {
+        matches!(self.outcome(), Some(Outcome::Returned(value)) if value.is_nothing())
+    }
+
+    fn does_something(&self) -> bool {
+        !self.effects.is_empty()
+            || self.writes().any(|write| !write.is_private() && write.before != write.value)
+    }
+
+    fn fails_assertion(&self) -> bool {
+        matches!(self.ending, Some(Ending::Assertion { .. }))
+    }
+
+    fn restarts(&self) -> Option<u32> {
+        self.process.filter(|_| self.action == Action::Crash)
+    }
+
+    fn writes(&self) -> impl DoubleEndedIterator<Item = &Access> {
         self.accesses.iter().filter(|access| access.write)
     }
 
@@ -150,43 +175,9 @@ pub(crate) fn entry_name(access: &Access) -> String {
     field_name(access) + &access.key.as_ref().map(|key| format!("[{}]", shorten(key))).unwrap_or_default()
 }
 
-fn service_names<'a>(spec: &'a Spec, services: &[usize]) -> Vec<&'a str> {
-    services.iter().filter_map(|&service| Some(&*spec.services.get(service)?.name)).collect()
-}
-
-fn promised(spec: &Spec) -> Vec<Vec<&str>> {
-    let actions = spec.handlers().flat_map(|handler| &handler.promises.does);
-    actions.map(|action| service_names(spec, &Vec::from_iter(action.0.iter().map(|it| it.service)))).collect()
-}
-
-/// The services whose action counts as the same as this one's, itself included.
-pub(crate) fn action_group<'a>(spec: &'a Spec, service: &'a str) -> Vec<&'a str> {
-    let groups = promised(spec).into_iter();
-    groups.filter(|group| group.contains(&service)).flatten().chain([service]).collect()
-}
-
-/// Whether this service's action is harmless to repeat.
-pub(crate) fn may_repeat(spec: &Spec, service: &str) -> bool {
-    spec.services.iter().position(|known| known.name == service).is_some_and(|at| spec.may_repeat(at))
-}
-
 /// The name of the model's own file.
 pub(crate) fn model_name(spec: &Spec) -> &str {
     spec.sources.first().map_or("model", |source| &source.name)
-}
-
-/// The id of the operation that a request belongs to.
-pub(crate) fn operation<'a>(spec: &'a Spec, label: &'a str) -> &'a str {
-    spec.request(label).map_or(label, |request| &request.id)
-}
-
-/// An action that a step performed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Act<'a> {
-    pub step: usize,
-    pub service: &'a str,
-    /// The label of the request.
-    pub request: &'a str,
 }
 
 /// A finding's trace and epilogue as one list of steps.
@@ -206,17 +197,7 @@ impl<'a> Run<'a> {
         let steps: Vec<&Step> = finding.trace.iter().chain(&finding.epilogue).collect();
         let mut standing: Vec<Act> = Vec::new();
         for (index, step) in steps.iter().enumerate() {
-            let service = step.service().unwrap_or_default();
-            for effect in &step.effects {
-                let id = operation(spec, &effect.request);
-                match effect.deed {
-                    Deed::Act => standing.push(Act { step: index, service, request: &effect.request }),
-                    Deed::Undo => {
-                        standing.retain(|a| a.service != service || operation(spec, a.request) != id)
-                    }
-                    Deed::Escalate => {}
-                }
-            }
+            step.effects.iter().for_each(|it| enter(spec, &mut standing, it.deed, Act::new(index, step, it)));
         }
         Self { spec, finding, numbers: (1..=steps.len()).collect(), steps, standing, lang }
     }
@@ -250,32 +231,9 @@ impl<'a> Run<'a> {
         self.finding.request.as_deref()
     }
 
-    /// Each action that `DONE` promises, as the names of the services that may perform it.
-    pub fn promises(&self) -> Vec<Vec<&'a str>> {
-        promised(self.spec)
-    }
-
-    /// The promised actions that do not stand for this request at the end.
-    pub fn missing(&self, request: &str) -> Vec<Vec<&'a str>> {
-        let acted = |service: &&str| self.acts_for(request).any(|act| act.service == *service);
-        self.promises().into_iter().filter(|group| !group.iter().any(acted)).collect()
-    }
-
-    /// The standing actions that this request asked for.
-    pub fn acts_for(&self, request: &str) -> impl Iterator<Item = Act<'a>> {
-        self.standing.iter().copied().filter(move |act| self.same_wish(act.request, request))
-    }
-
-    /// For a `duplicate-action`, the action that stands twice: the earlier one, then its repeat.
-    pub fn repeated(&self) -> Option<[Act<'a>; 2]> {
-        let last = self.standing.last().filter(|_| self.finding.property == Property::DuplicateAction)?.step;
-        let latest = self.standing.iter().enumerate().rev().take_while(|(_, act)| act.step == last);
-        latest.filter(|(_, act)| !may_repeat(self.spec, act.service)).find_map(|(index, second)| {
-            let group = action_group(self.spec, second.service);
-            let alike =
-                |act: &&Act| group.contains(&act.service) && self.same_operation(act.request, second.request);
-            Some([*self.standing[..index].iter().find(alike)?, *second])
-        })
+    /// The built-in class of a service, or nothing.
+    pub fn class_of(&self, service: &str) -> &'a str {
+        self.spec.services.iter().find(|it| it.name == service).map_or("", |it| &it.class)
     }
 
     /// The last step in which the sender receives this answer for the harmed request.

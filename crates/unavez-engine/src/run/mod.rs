@@ -37,7 +37,7 @@ pub struct Choice {
     pub step: Step,
     /// The properties that it would violate.
     pub violates: Vec<Property>,
-    chosen: Move,
+    pub(crate) chosen: Move,
 }
 
 impl<'m> Run<'m> {
@@ -209,6 +209,7 @@ impl<'m> Run<'m> {
             request,
             part,
             end,
+            counterfactuals: Default::default(),
         }
     }
 

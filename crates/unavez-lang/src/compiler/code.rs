@@ -236,6 +236,8 @@ impl Code {
 #[derive(Debug, Default)]
 pub struct ClassDef {
     pub name: String,
+    /// Whether it is in the library.
+    pub built_in: bool,
     /// Whether it has `@service`.
     pub decorated: bool,
     /// The name of each member, and whether it is an event.

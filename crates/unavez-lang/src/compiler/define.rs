@@ -171,7 +171,13 @@ impl<'a> Compiler<'a> {
         self.service_options(def)?;
         let index = self.unit.classes.len();
         let decorated = !def.decorator_list.is_empty();
-        self.unit.classes.push(ClassDef { name: def.name.to_string(), decorated, members: Vec::new() });
+        let built_in = self.is_built_in_file();
+        self.unit.classes.push(ClassDef {
+            name: def.name.to_string(),
+            built_in,
+            decorated,
+            members: Vec::new(),
+        });
         self.class = Some(index as u32);
         for stmt in def.body.iter().filter(|stmt| !does_nothing(stmt)) {
             if let Some((name, is_event)) = self.member(stmt)? {

@@ -133,6 +133,7 @@ impl Loader<'_> {
             let class = self.world.class(service.class);
             services.push(Service {
                 name: service.name.clone(),
+                class: self.built_in_class(service.class),
                 initial,
                 events: class.events().map(|event| self.unit.name(event.name).to_owned()).collect(),
                 ordered: class.ordered,
@@ -140,6 +141,17 @@ impl Loader<'_> {
             });
         }
         Ok(services)
+    }
+
+    /// The name of the nearest class of the library that this one is, or derives from.
+    fn built_in_class(&self, class: u32) -> String {
+        let lineage = std::iter::successors(Some(class), |&class| self.world.class(class).base);
+        let is_built_in = |definition: u32| self.unit.classes[definition as usize].built_in;
+        let mut classes = lineage.map(|class| self.world.class(class));
+        classes
+            .find(|class| class.definition.is_some_and(is_built_in))
+            .map(|it| it.name.clone())
+            .unwrap_or_default()
     }
 
     /// The `class` statements behind the model's services.

@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use unavez_engine::{Access, Outcome, Step, Value};
+use unavez_engine::{Access, Spec, Step, Value};
 
-use super::values::{is_free, is_nothing, is_private, mentions};
+use super::values::{is_falsy, mentions};
 use crate::run::{StepExt, shorten};
 
 /// One attribute of a service, or one entry of it.
@@ -14,12 +14,30 @@ pub(super) struct Cell<'a> {
     pub field: &'a str,
     pub path: &'a [Value],
     pub key: Option<&'a Value>,
+    /// Which copy it is in, if its service is local.
+    pub memory: Option<Memory>,
+}
+
+/// The memory of one process between two restarts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Memory {
+    pub process: u32,
+    restarts: usize,
 }
 
 impl<'a> Cell<'a> {
-    fn of(step: &'a Step, access: &'a Access) -> Self {
+    pub fn of(step: &'a Step, access: &'a Access, memory: Option<Memory>) -> Self {
         let service = step.service().unwrap_or_default();
-        Self { service, field: &access.field, path: &access.path, key: access.key.as_ref() }
+        Self { service, field: &access.field, path: &access.path, key: access.key.as_ref(), memory }
+    }
+
+    /// Its values before and after a step of any run, if that changes it or an entry of it.
+    pub fn change_in(self, step: &'a Step) -> Option<[Option<&'a Value>; 2]> {
+        let cell = |write: &'a Access| Self::of(step, write, self.memory);
+        let written = step.writes().map(cell).find(|&it| it == self || it.collection() == self)?;
+        let writes = || step.writes().filter(move |write| cell(write) == written);
+        let [before, after] = [writes().next()?.before.as_ref(), writes().next_back()?.value.as_ref()];
+        (before != after).then_some([before, after])
     }
 
     /// The collection that it is an entry of.
@@ -44,6 +62,9 @@ pub(super) struct Touch<'a> {
     pub cell: Cell<'a>,
     pub before: Option<&'a Value>,
     pub after: Option<&'a Value>,
+    /// Whether those two stand for nothing being there.
+    pub was_free: bool,
+    pub is_free: bool,
     /// The step looks at the cell before any write of its own.
     pub read: bool,
     pub write: bool,
@@ -56,28 +77,34 @@ pub(super) struct Touch<'a> {
 }
 
 impl Touch<'_> {
+    /// For a reader: `jobs.states[job-17]`, or `log.rows` for a look at the whole.
+    pub fn place(&self) -> String {
+        let key = self.cell.key.filter(|_| !self.broad).map(|key| format!("[{}]", shorten(key)));
+        format!("{}.{}{}", self.cell.service, self.cell.field, key.unwrap_or_default())
+    }
+
     pub fn changes(&self) -> bool {
         self.write && self.before != self.after
     }
 
     /// It fills a cell that was free.
     pub fn claims(&self) -> bool {
-        self.write && is_free(self.before) && !is_free(self.after)
+        self.write && self.was_free && !self.is_free
     }
 
     /// It empties a cell.
     pub fn frees(&self) -> bool {
-        self.write && !is_free(self.before) && is_free(self.after)
+        self.write && !self.was_free && self.is_free
     }
 
     /// It finds something in the cell, and leaves it.
     pub fn finds(&self) -> bool {
-        self.read && !self.changes() && !is_free(self.before)
+        self.read && !self.changes() && !self.was_free
     }
 
     /// It looks, and the cell is free.
     pub fn misses(&self) -> bool {
-        self.read && is_free(self.before)
+        self.read && self.was_free
     }
 
     /// It looks, and its caller can learn from that. A plain overwrite may look too, but tells nobody.
@@ -96,34 +123,64 @@ pub(super) struct Cells<'a> {
 }
 
 impl<'a> Cells<'a> {
-    pub fn new(steps: &[&'a Step]) -> Self {
-        let mut cells = Self::default();
-        for step in steps {
-            for access in step.writes().filter(|access| !is_private(access)) {
-                let Some(key) = &access.key else { continue };
-                let entries = cells.entries.entry(Cell::of(step, access).collection()).or_default();
-                entries.entry(key).or_insert(access.before.as_ref());
-            }
-        }
+    pub fn new(spec: &Spec, steps: &[&'a Step]) -> Self {
+        let mut restarts = HashMap::<u32, usize>::new();
+        let mut accesses = Vec::new();
         for (index, step) in steps.iter().enumerate() {
-            for access in step.accesses.iter().filter(|access| !is_private(access)) {
-                cells.note(index, step, access);
-            }
+            step.restarts().into_iter().for_each(|process| *restarts.entry(process).or_default() += 1);
+            let is_local = spec.services.iter().any(|it| it.local && Some(&*it.name) == step.service());
+            let process =
+                step.attempt.as_ref().map_or(step.process, |attempt| attempt.process).filter(|_| is_local);
+            let memory =
+                process.map(|process| Memory { process, restarts: *restarts.entry(process).or_default() });
+            let shared = step.accesses.iter().filter(|access| !access.is_private());
+            accesses.extend(shared.map(|access| (index, Cell::of(step, access, memory), access)));
         }
+        let mut cells = Self::default();
+        for (_, cell, write) in accesses.iter().filter(|(.., access)| access.write) {
+            let entries = cells.entries.entry(cell.collection()).or_default();
+            cell.key.into_iter().for_each(|key| _ = entries.entry(key).or_insert(write.before.as_ref()));
+        }
+        accesses.into_iter().for_each(|(index, cell, access)| cells.note(index, steps[index], cell, access));
+        cells.find_free_values();
         cells
     }
 
-    fn note(&mut self, index: usize, step: &'a Step, access: &'a Access) {
-        let cell = Cell::of(step, access);
+    /// Which values of a cell mean "nothing here" shows in its use. `False` or `0` is a mark if it is
+    /// the first thing put into an empty cell, and `"idle"` is none if the cell starts so and comes back to it.
+    fn find_free_values(&mut self) {
+        for indices in self.by_cell.values() {
+            let all = || indices.iter().map(|&index| self.touches[index]);
+            let is_absent = |value: Option<&Value>| value.is_none_or(|value| *value.plain() == Value::Absent);
+            let initial = self.touches[indices[0]].before;
+            let rests = all().any(|touch| touch.changes() && touch.after == initial);
+            let marks: Vec<_> =
+                all().filter(|it| it.write && is_absent(it.before)).map(|it| it.after).collect();
+            let is_free = |value: Option<&Value>| {
+                let is_zero = value.is_some_and(|value| *value.plain() == Value::Integer(0));
+                is_absent(value)
+                    || value.is_some_and(Value::is_empty_collection)
+                    || value == initial && (rests || is_zero)
+                    || value.is_some_and(is_falsy) && !marks.contains(&value)
+            };
+            for &index in indices {
+                let touch = &mut self.touches[index];
+                (touch.was_free, touch.is_free) = (is_free(touch.before), is_free(touch.after));
+            }
+        }
+    }
+
+    fn note(&mut self, index: usize, step: &Step, cell: Cell<'a>, access: &'a Access) {
         let (write, after) = (access.write, access.value.as_ref());
         let before = if write { access.before.as_ref() } else { after };
-        let silent = step.effects.is_empty()
-            && matches!(step.outcome(), Some(Outcome::Returned(value)) if is_nothing(value));
+        let silent = step.effects.is_empty() && step.returns_nothing();
         let touch = Touch {
             step: index,
             cell,
             before,
             after,
+            was_free: false,
+            is_free: false,
             read: !write,
             write,
             broad: false,

@@ -4,7 +4,8 @@ use unavez_engine::{Action, Deed};
 
 use super::cells::Touch;
 use super::history::History;
-use crate::run::{Run, StepExt, shorten};
+use super::prose::Writer;
+use crate::run::{Run, StepExt};
 
 /// A sentence that only states what happened, and the steps that it refers to.
 pub(crate) struct Clue {
@@ -48,12 +49,12 @@ fn outdated(h: &History, last: usize, counts: impl Fn(&Touch) -> bool) -> Option
         if h.same_attempt(change.step, last) {
             return None;
         }
-        let (who, rival, what) = (h.name(last), h.name(change.step), place(look));
+        let (who, rival, what) = (h.name(last), h.name(change.step), look.place());
         let [seen, changed] = [look.step, change.step].map(|step| h.number(step));
         let miss = h.cells.after(change).find(|touch| h.same_attempt(touch.step, last) && touch.misses());
         Some(match miss.filter(|_| change.frees()) {
             Some(miss) => Clue {
-                sentence: h.lang.clue_gone(who, place(change), seen, rival, changed, h.number(miss.step)),
+                sentence: h.lang.clue_gone(who, change.place(), seen, rival, changed, h.number(miss.step)),
                 steps: vec![look.step, change.step, miss.step],
             },
             None => Clue {
@@ -64,19 +65,13 @@ fn outdated(h: &History, last: usize, counts: impl Fn(&Touch) -> bool) -> Option
     })
 }
 
-/// `jobs.states[job-17]`, or `log.rows` for a look at the whole.
-fn place(look: &Touch) -> String {
-    let key = look.cell.key.filter(|_| !look.broad).map(|key| format!("[{}]", shorten(key)));
-    format!("{}.{}{}", look.cell.service, look.cell.field, key.unwrap_or_default())
-}
-
 /// The last fault of the attempt that does the harm.
 fn mishap(h: &History, last: usize) -> Option<Clue> {
     let step = h.so_far(last).iter().copied().rfind(|&step| !h.steps[step].faults.is_empty())?;
     let (own, number) = (h.steps[step], h.number(step));
     let sentence = match own.handles().filter(|_| own.action == Action::Start) {
         Some(request) => h.lang.clue_duplicate(request, number),
-        None if h.loss(step) == Some(step) && step < last => h.lang.clue_went_on(h.loss_text(step)),
+        None if h.loss(step) == Some(step) && step < last => h.lang.clue_went_on(Writer::new(h).loss(step)),
         None => return None,
     };
     Some(Clue { sentence, steps: vec![step] })

@@ -5,12 +5,14 @@ use std::collections::{BTreeMap, HashMap};
 use petgraph::algo::kosaraju_scc;
 use petgraph::graph::{DiGraph, NodeIndex};
 use petgraph::visit::EdgeRef;
-use unavez_engine::{Call, Outcome, Property, Value};
+use unavez_engine::{Call, Outcome, Property};
 
 use super::cells::Touch;
+use super::facts::Facts;
 use super::history::History;
-use super::values::{is_number, passes};
-use super::{Cause, Diagnosis};
+use super::uses::Use;
+use super::values::passes;
+use super::{Cause, Suspect};
 use crate::run::StepExt;
 
 /// An attempt at a call that does not go through.
@@ -22,7 +24,7 @@ struct Waiter<'a> {
 }
 
 /// The run ends in the circle.
-pub(super) fn for_ever(h: &History) -> Option<Diagnosis> {
+pub(super) fn for_ever<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let left = h.finding.end.attempts.iter().filter(|_| h.violates(Property::Stuck));
     let waiters = left.filter_map(|one| {
         Some(Waiter { who: &one.attempt.name, call: one.call.as_ref()?, blocked: one.blocked })
@@ -31,7 +33,7 @@ pub(super) fn for_ever(h: &History) -> Option<Diagnosis> {
 }
 
 /// The service sees the circle, and fails the call that closes it.
-pub(super) fn detected(h: &History) -> Option<Diagnosis> {
+pub(super) fn detected<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let failure = (0..h.steps.len()).rfind(|&step| h.raises(step) && h.steps[step].faults.is_empty())?;
     let latest: BTreeMap<&str, usize> =
         (0..=failure).filter_map(|step| Some((h.steps[step].who()?, step))).collect();
@@ -52,12 +54,12 @@ fn holdings<'h, 'a>(h: &'h History<'_, 'a>, until: usize) -> Vec<&'h Touch<'a>> 
         h.cells.after(hold).find(|next| next.changes()).is_none_or(|next| next.step >= until)
     };
     let mut held: Vec<&Touch> =
-        last.into_values().filter(|hold| is_number(hold.after) || stays(hold)).collect();
+        last.into_values().filter(|hold| stays(hold) || h.use_of(hold) == Use::Counter).collect();
     held.sort_by_key(|hold| (hold.step, hold.cell.field, hold.cell.key));
     held
 }
 
-fn circle(h: &History, waiters: &[Waiter], until: usize) -> Option<Diagnosis> {
+fn circle<'a>(h: &History<'_, 'a>, waiters: &[Waiter], until: usize) -> Option<Suspect<'a>> {
     if waiters.len() < 2 {
         return None;
     }
@@ -78,21 +80,8 @@ fn circle(h: &History, waiters: &[Waiter], until: usize) -> Option<Diagnosis> {
         .filter(|edge| circle.contains(&edge.source()) && circle.contains(&edge.target()));
     let claims: BTreeMap<usize, &Touch> =
         inside.map(|edge| (h.number(edge.weight().step), *edge.weight())).collect();
-    let holds = claims.iter().map(|(number, claim)| {
-        let what = named_key(h, claim).map_or_else(|| claim.cell.service.to_owned(), |_| claim.cell.name());
-        h.lang.holds_since(h.name(claim.step), what, number)
-    });
-    Some(Diagnosis {
-        cause: Cause::Deadlock,
-        service: claims.values().map(|claim| claim.cell.service).min()?.to_owned(),
-        steps: claims.values().map(|claim| claim.step).collect(),
-        why: h.lang.why_cycle(h.lang.all_of(holds)),
-    })
-}
-
-/// The key of a hold, if its caller asked for that key.
-fn named_key<'a>(h: &History, hold: &Touch<'a>) -> Option<&'a Value> {
-    hold.cell.key.filter(|key| h.given(hold.step, key))
+    let service = claims.values().map(|claim| claim.cell.service).min()?;
+    h.suspect(Cause::Deadlock, service, true, Facts::Cycle { holds: claims.into_values().copied().collect() })
 }
 
 /// Whether a waiter's call is after what another holds.
@@ -100,7 +89,7 @@ fn wants(h: &History, waiter: &Waiter, hold: &Touch, held: &[&Touch]) -> bool {
     let takes_alike = h.steps[hold.step].method() == Some(&waiter.call.method);
     let shares = held.iter().any(|own| own.cell.same_field(&hold.cell) && h.name(own.step) == waiter.who);
     waiter.call.service == hold.cell.service
-        && match named_key(h, hold) {
+        && match h.named_key(hold) {
             Some(key) => passes(waiter.call, key) && (waiter.blocked || takes_alike && hold.claims()),
             None => waiter.blocked && (takes_alike || !shares && hold.claims()),
         }

@@ -1,18 +1,20 @@
-//! Two writes that belong together, of which only one happens.
+//! Two things that belong together, of which only the first happens.
 
 use unavez_engine::{Action, Answer, Deed, Property, RoleKind, Suspended, Transit};
 
 use super::cells::Touch;
+use super::facts::Facts;
 use super::history::History;
-use super::{Cause, Diagnosis};
+use super::{Cause, Suspect};
 use crate::run::StepExt;
 
 /// Some of the promised actions happened, their attempt was cut off, and the others never do.
-pub(super) fn half_acted(h: &History) -> Option<Diagnosis> {
-    let victim = h.victim().filter(|_| h.deeds(Deed::Undo).next().is_none())?;
+pub(super) fn half_acted<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    let victim = h
+        .victim()
+        .filter(|victim| h.deeds(Deed::Undo).all(|undo| h.work_for(victim).any(|it| it.step == undo)))?;
     let missing = h.missing(victim).into_iter().next()?;
-    let promised = h.promises().concat();
-    let act = h.acts_for(victim).find(|act| promised.contains(&act.service) && h.loss(act.step).is_some())?;
+    let act = h.work_for(victim).find(|act| h.loss(act.step).is_some())?;
     // A confirmation is this bug only if it rests on the first action, and not on a separate mark.
     let finds_it =
         |read: &Touch| read.finds() && h.cells.source(read).is_some_and(|write| write.step == act.step);
@@ -20,14 +22,16 @@ pub(super) fn half_acted(h: &History) -> Option<Diagnosis> {
         Property::FalseConfirmation => h.cells.of(h.so_far(h.answered(Answer::Done)?)).any(finds_it),
         _ => h.violates(Property::Stuck),
     };
-    let steps = fits.then_some([act.step])?;
-    h.found(Cause::DualWrite, act.service, steps, |[a]| {
-        h.lang.why_half_acted(act.service, a, h.lang.one_of(&missing))
-    })
+    h.suspect(
+        Cause::DualWrite,
+        act.service,
+        fits,
+        Facts::HalfActed { act: act.step, missing: missing.names() },
+    )
 }
 
 /// An attempt wrote and was cut off. Its retry found that write, wrote nothing and finished.
-pub(super) fn skipped(h: &History) -> Option<Diagnosis> {
+pub(super) fn skipped<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let has_jobs = h.spec.roles.iter().any(|role| role.kind != RoleKind::Handler);
     let handed_on = h.violates(Property::Stuck) && has_jobs;
     if !handed_on && !h.violates(Property::UnmetGoal) {
@@ -49,15 +53,13 @@ pub(super) fn skipped(h: &History) -> Option<Diagnosis> {
         let watched = readers().any(|read| !h.same_role(read.step, write.step));
         let went_on =
             h.first_deed(write.step).is_some() || h.onward(write.step).iter().any(|&s| h.cells.changed_by(s));
-        let steps = (!handed_on || !watched && !went_on).then_some([write.step, loss, skip.step])?;
-        h.found(Cause::DualWrite, write.cell.service, steps, |[w, _, s]| {
-            h.lang.why_half_written(write.cell.service, w, h.loss_text(loss), s)
-        })
+        let facts = Facts::HalfWritten { write: write.step, loss, skip: skip.step };
+        h.suspect(Cause::DualWrite, write.cell.service, !handed_on || !watched && !went_on, facts)
     })
 }
 
 /// The point of no return is the very mishap that comes between an attempt's write and its next.
-pub(super) fn cut_between(h: &History) -> Option<Diagnosis> {
+pub(super) fn cut_between<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let loss = h.finding.trace.len().checked_sub(1)?;
     let step = h.steps[loss];
     let is_lost = step.transit() == Some(Transit::LostRequest);
@@ -79,8 +81,22 @@ pub(super) fn cut_between(h: &History) -> Option<Diagnosis> {
         }
         _ => false,
     };
-    let steps = fits.then_some([write.step, loss])?;
-    h.found(Cause::DualWrite, write.cell.service, steps, |[w, _]| {
-        h.lang.why_half_lost(write.cell.service, w, h.loss_text(loss))
+    h.suspect(Cause::DualWrite, write.cell.service, fits, Facts::HalfLost { write: write.step, loss })
+}
+
+/// `DONE` followed from finding a mark that the operation had left before an action that never came.
+pub(super) fn early_mark<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    let answer = h.answered(Answer::Done).filter(|_| h.violates(Property::FalseConfirmation))?;
+    let missing = Vec::from_iter(h.missing(h.victim()?).into_iter().flat_map(|promise| promise.services()));
+    let is_missing = |step: usize| h.steps[step].service().is_some_and(|service| missing.contains(&service));
+    if h.deeds(Deed::Undo).any(|undo| is_missing(undo) && h.one_operation(undo, answer)) {
+        return None;
+    }
+    let learns = |read: &&Touch| read.informs() && !read.was_free && h.is_heard(read.step);
+    h.cells.of(h.so_far(answer)).rev().filter(learns).find_map(|read| {
+        let mark =
+            h.cells.source(read).filter(|mark| h.one_operation(mark.step, answer) && !h.raises(mark.step))?;
+        let facts = Facts::EarlyMark { mark: *mark, read: read.step, answer };
+        h.suspect(Cause::ConfirmedTooEarly, mark.cell.service, h.unaware(mark.step, answer), facts)
     })
 }

@@ -1,14 +1,15 @@
-//! What patterns ask about a run's attempts and steps. A step is named by its index.
+//! The one account of a run that every pattern works from: what they ask about a run's attempts and steps. A step is named by its index.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
 use std::ops::Deref;
 
 use unavez_engine::{Action, Answer, Deed, Outcome, Property, Step, Transit, Value};
 
 use super::cells::{Cells, Touch};
-use super::values::{attempts_in, has_word, passes};
-use super::{Cause, Diagnosis};
-use crate::run::{Run, StepExt, operation};
+use super::proof::Remedy;
+use super::values::{attempts_in, has_word, is_token, passes};
+use crate::actions::operation;
+use crate::run::{Run, StepExt};
 
 /// The steps of one attempt, and those among them that matter most.
 #[derive(Default)]
@@ -44,14 +45,15 @@ impl<'r, 'a> History<'r, 'a> {
     pub fn new(run: &'r Run<'a>) -> Self {
         let mut lives: HashMap<&str, Life> = HashMap::new();
         for (index, step) in run.steps.iter().enumerate() {
-            let Some(who) = step.who() else { continue };
-            let life = lives.entry(who).or_default();
-            life.steps.push(index);
-            life.losses.extend(is_loss(step).then_some(index));
-            life.first_deed = life.first_deed.or((!step.effects.is_empty()).then_some(index));
-            life.end = life.end.or(step.ends_attempt().then_some(index));
+            for attempt in step.attempt.iter().chain(&step.also_crashed) {
+                let life = lives.entry(&attempt.name).or_default();
+                life.steps.push(index);
+                life.losses.extend(is_loss(step).then_some(index));
+                life.first_deed = life.first_deed.or((!step.effects.is_empty()).then_some(index));
+                life.end = life.end.or(step.ends_attempt().then_some(index));
+            }
         }
-        Self { run, cells: Cells::new(&run.steps), lives }
+        Self { run, cells: Cells::new(run.spec, &run.steps), lives }
     }
 
     fn life(&self, step: usize) -> Option<&Life> {
@@ -61,6 +63,11 @@ impl<'r, 'a> History<'r, 'a> {
     /// The steps of the attempt that takes this one.
     pub fn attempt(&self, step: usize) -> &[usize] {
         self.life(step).map_or(&[], |life| &life.steps)
+    }
+
+    /// The first step of the attempt that takes this one, or the step itself if none does.
+    pub fn start(&self, step: usize) -> usize {
+        self.attempt(step).first().copied().unwrap_or(step)
     }
 
     /// The steps of its attempt up to and with this one.
@@ -236,15 +243,57 @@ impl<'r, 'a> History<'r, 'a> {
         calls.find(|&call| self.steps[call].who().is_some() && self.one_operation(call, act)).unwrap_or(act)
     }
 
-    /// A mishap in words.
-    pub fn loss_text(&self, loss: usize) -> String {
-        let (step, who, number) = (self.steps[loss], self.name(loss), self.number(loss));
-        match step.action {
-            Action::Crash => self.lang.loss_crash(who, number),
-            _ if step.times_out() => self.lang.loss_timeout(who, number),
-            _ if step.loses_answer() => self.lang.loss_answer(who, number),
-            _ => self.lang.loss_error(who, number),
+    /// The call that a step follows from: its own or, for an event, the last whose write it reads.
+    pub fn cause_of(&self, step: usize) -> usize {
+        let sources = self.cells.at(step).iter().filter_map(|touch| self.cells.source(touch));
+        let call = sources.map(|write| write.step).filter(|&write| self.steps[write].who().is_some()).max();
+        call.filter(|_| self.steps[step].who().is_none()).unwrap_or(step)
+    }
+
+    /// For each step, whether it is one of these or happens before one: in the same attempt, through a
+    /// cell, or as the end of an attempt that a retry or a service waited for.
+    pub fn past(&self, steps: impl Iterator<Item = usize>) -> Vec<bool> {
+        let mut past = vec![false; self.steps.len()];
+        steps.for_each(|step| past[step] = true);
+        for step in (0..self.steps.len()).rev() {
+            if past[step] {
+                self.predecessors(step).for_each(|earlier| past[earlier] = true);
+            }
         }
+        past
+    }
+
+    fn predecessors(&self, step: usize) -> impl Iterator<Item = usize> {
+        let this = self.steps[step];
+        let own = self.so_far(step).iter().rev().nth(1).copied();
+        let sources = self.cells.at(step).iter().filter_map(|touch| Some(self.cells.source(touch)?.step));
+        // A call that notes no access may depend on any earlier one to its service.
+        let is_unseen = this.accesses.is_empty() && this.service().is_some();
+        let waits_for_an_end = this.action == Action::Start || this.who().is_none();
+        let other = (0..if is_unseen || waits_for_an_end { step } else { 0 }).filter(move |&earlier| {
+            let that = self.steps[earlier];
+            is_unseen && that.service() == this.service()
+                || waits_for_an_end
+                    && that.ends_attempt()
+                    && (this.who().is_none() || self.same_role(earlier, step))
+        });
+        own.into_iter().chain(sources).chain(other)
+    }
+
+    /// What the attempt would have done from this step on, had its fault not struck. Empty if unknown.
+    pub fn forgone(&self, loss: usize) -> Vec<&'a Step> {
+        let rerun = self.reruns(Remedy::Without(loss)).next().unwrap_or_default();
+        rerun.iter().skip(loss).filter(|step| step.who() == self.steps[loss].who()).collect()
+    }
+
+    /// The key of a touch, if its caller asked for that key.
+    pub fn named_key(&self, touch: &Touch<'a>) -> Option<&'a Value> {
+        touch.cell.key.filter(|key| self.given(touch.step, key))
+    }
+
+    /// Whether a touch's key has a random token in it.
+    pub fn has_token(&self, touch: &Touch) -> bool {
+        is_token(touch.cell.key)
     }
 
     /// The letter of a step's attempt, or the service of an event.
@@ -264,18 +313,5 @@ impl<'r, 'a> History<'r, 'a> {
     /// Whether a step comes before the epilogue, whose steps only show the loss.
     pub fn in_trace(&self, step: usize) -> bool {
         step < self.finding.trace.len()
-    }
-
-    /// The diagnosis that rests on these steps. `why` gets the numbers under which a reader sees them.
-    pub fn found<const N: usize>(
-        &self,
-        cause: Cause,
-        service: &str,
-        steps: [usize; N],
-        why: impl FnOnce([usize; N]) -> String,
-    ) -> Option<Diagnosis> {
-        let why = why(steps.map(|step| self.number(step)));
-        let steps = BTreeSet::from(steps).into_iter().collect();
-        Some(Diagnosis { cause, service: service.to_owned(), steps, why })
     }
 }

@@ -3,10 +3,11 @@
 use unavez_engine::{Answer, Property};
 
 use super::cells::Touch;
+use super::facts::Facts;
 use super::history::History;
-use super::values::is_free;
-use super::{Cause, Diagnosis};
-use crate::run::{Act, StepExt, shorten};
+use super::{Cause, Suspect};
+use crate::actions::Act;
+use crate::run::StepExt;
 
 /// Each write that a search by key for the harmed request found, with that search; the latest first.
 fn known_keys<'h, 'a>(h: &'h History<'_, 'a>) -> impl Iterator<Item = [&'h Touch<'a>; 2]> {
@@ -16,7 +17,7 @@ fn known_keys<'h, 'a>(h: &'h History<'_, 'a>) -> impl Iterator<Item = [&'h Touch
 }
 
 /// The request got a promise on a key that stands for another payload of the same operation.
-pub(super) fn changed_payload(h: &History) -> Option<Diagnosis> {
+pub(super) fn changed_payload<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let promise = match h.finding.property {
         Property::FalseConfirmation => Answer::Done,
         Property::Stuck => Answer::Accepted,
@@ -25,19 +26,16 @@ pub(super) fn changed_payload(h: &History) -> Option<Diagnosis> {
     let (victim, answer) = (h.victim()?, h.answered(promise)?);
     let differs = |other: &&str| h.same_operation(other, victim) && !h.same_wish(other, victim);
     let acted = h.standing.iter().map(|act| act.request).find(differs);
-    let payload = |label| h.spec.request(label).map(|request| shorten(&request.payload)).unwrap_or_default();
     known_keys(h).find_map(|[write, read]| {
         let other = h.subject(write.step).or(acted).filter(differs)?;
-        let steps =
-            (h.same_attempt(read.step, answer) || acted.is_some()).then_some([write.step, read.step])?;
-        h.found(Cause::ChangedPayload, read.cell.service, steps, |[w, r]| {
-            h.lang.why_hidden_payload(read.cell.name(), payload(other), w, payload(victim), r, promise.name())
-        })
+        let facts = Facts::HiddenPayload { other, write: write.step, read: *read, promise };
+        let fits = h.same_attempt(read.step, answer) || acted.is_some();
+        h.suspect(Cause::ChangedPayload, read.cell.service, fits, facts)
     })
 }
 
 /// The request was never carried out, because its key stood for another operation.
-pub(super) fn collision(h: &History) -> Option<Diagnosis> {
+pub(super) fn collision<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let victim = h.victim().filter(|victim| !h.missing(victim).is_empty())?;
     // A lock that another operation holds for a while is no collision. Its lasting record is one.
     let is_record = |write: &Touch| {
@@ -54,20 +52,38 @@ pub(super) fn collision(h: &History) -> Option<Diagnosis> {
             && h.same_method(write.step, read.step);
         let decides =
             h.violates(Property::FalseConfirmation) || (dropped || is_record(write)) && h.cells.lasts(write);
-        let steps = (created && decides).then_some([write.step, read.step])?;
-        h.found(Cause::KeyCollision, read.cell.service, steps, |[w, r]| {
-            h.lang.why_shared_key(owner, read.cell.name(), w, victim, r)
-        })
+        let facts = Facts::SharedKey { owner, write: write.step, read: *read };
+        h.suspect(Cause::KeyCollision, read.cell.service, created && decides, facts)
+    })
+}
+
+/// The same, for two parts of one operation.
+pub(super) fn collision_of_parts<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    let missing = h.missing(h.victim()?).into_iter().next()?;
+    known_keys(h).find_map(|[write, read]| {
+        let [first, second] = [write, read].map(|touch| h.steps[touch.step]);
+        let is_other_part =
+            !first.effects.is_empty() && second.effects.is_empty() && first.call() != second.call();
+        let fits =
+            is_other_part && h.same_method(write.step, read.step) && h.same_attempt(write.step, read.step);
+        let facts = Facts::SharedByParts { write: write.step, read: *read };
+        h.suspect(
+            Cause::KeyCollision,
+            read.cell.service,
+            fits && missing.services().contains(&read.cell.service),
+            facts,
+        )
     })
 }
 
 /// The two actions of one operation each followed a search for a different key.
-pub(super) fn unstable(h: &History) -> Option<Diagnosis> {
+pub(super) fn unstable<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let acts = h.repeated()?;
     let [one, other] = at_provider(h, acts).or_else(|| at_guard(h, acts))?;
-    h.found(Cause::UnstableKey, one.cell.service, [one.step, other.step], |[a, b]| {
-        h.lang.why_two_keys(one.cell.service, one.cell.name(), a, other.cell.name(), b)
-    })
+    // An attempt that has heard of its first action means something else by the second.
+    let is_retry =
+        h.unaware(h.origin(acts[0].step), h.origin(acts[1].step)) || h.raises(h.origin(acts[0].step));
+    h.suspect(Cause::UnstableKey, one.cell.service, is_retry, Facts::TwoKeys { one: *one, other: *other })
 }
 
 /// A search from each list, in one collection, for a key that the other's step did not look for.
@@ -110,15 +126,17 @@ fn at_guard<'h, 'a>(h: &'h History<'_, 'a>, acts: [Act; 2]) -> Option<[&'h Touch
     two_keys(h, [ones, others]).filter(|_| !shared)
 }
 
-fn forgotten(h: &History, write: &Touch, expiry: usize, miss: usize) -> Option<Diagnosis> {
-    let cell = write.cell;
-    h.found(Cause::ExpiredKey, cell.service, [write.step, expiry, miss], |[w, e, m]| {
-        h.lang.why_forgotten_key(cell.service, cell.name(), w, e, m)
-    })
+fn forgotten<'a>(h: &History<'_, 'a>, write: &Touch<'a>, expiry: usize, miss: usize) -> Option<Suspect<'a>> {
+    h.suspect(
+        Cause::ExpiredKey,
+        write.cell.service,
+        true,
+        Facts::ForgottenKey { write: *write, expiry, miss },
+    )
 }
 
 /// A record was removed by neither of the attempts that it stands between, and then missed.
-pub(super) fn expired(h: &History) -> Option<Diagnosis> {
+pub(super) fn expired<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let removals = h.cells.touches.iter().filter(|touch| touch.frees() && h.in_trace(touch.step));
     removals.filter(|expiry| expiry.cell.key.is_some()).find_map(|expiry| {
         let write =
@@ -146,10 +164,9 @@ fn is_cleaner<'a>(h: &History<'_, 'a>, removal: &Touch<'a>, write: &Touch) -> bo
 }
 
 /// The service still had the first action's key, but a fault of its own made it act all the same.
-pub(super) fn disregarded(h: &History) -> Option<Diagnosis> {
+pub(super) fn disregarded<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let [first, second] = h.repeated().filter(|[_, second]| h.steps[second.step].has_service_fault())?;
-    let known =
-        h.cells.at(second.step).iter().filter(|touch| touch.read && !touch.broad && !is_free(touch.before));
+    let known = h.cells.at(second.step).iter().filter(|touch| touch.read && !touch.broad && !touch.was_free);
     let mut stored = known.filter_map(|touch| h.cells.source(touch));
     let write =
         stored.find(|write| write.step == first.step && write.misses() && write.cell.key.is_some())?;

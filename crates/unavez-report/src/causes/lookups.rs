@@ -2,23 +2,22 @@
 
 use std::collections::{HashMap, HashSet};
 
-use unavez_engine::{Action, Answer, Deed, Ending, Step, Transit, Value};
+use unavez_engine::{Action, Answer, Deed, Step, Transit, Value};
 
 use super::cells::{Cell, Touch};
+use super::facts::Facts;
 use super::history::History;
 use super::values::is_free;
-use super::{Cause, Diagnosis};
+use super::{Cause, Suspect};
 use crate::run::StepExt;
 
-fn stale_read(h: &History, search: usize, write: usize) -> Option<Diagnosis> {
+fn stale_read<'a>(h: &History<'_, 'a>, search: usize, write: usize) -> Option<Suspect<'a>> {
     let service = h.steps[search].service()?;
-    h.found(Cause::StaleRead, service, [search, write], |[s, w]| {
-        h.lang.why_stale(s, service, w, h.name(search))
-    })
+    h.suspect(Cause::StaleRead, service, true, Facts::Stale { search, write })
 }
 
 /// A fault or a choice inside a lookup made it answer with nothing, or with an older value.
-pub(super) fn stale(h: &History) -> Option<Diagnosis> {
+pub(super) fn stale<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let is_faulty = |step: usize| h.steps[step].has_service_fault();
     let picks_result = |step: usize| {
         h.steps[step].picks.iter().any(|pick| pick.among > 1 && h.result(step) == Some(&pick.value))
@@ -28,7 +27,7 @@ pub(super) fn stale(h: &History) -> Option<Diagnosis> {
     searches.find_map(|search| {
         let seen = h.result(search);
         let hidden = |write: &Touch| {
-            let outdated = if is_free(seen) { !is_free(write.after) } else { write.before == seen };
+            let outdated = if is_free(seen) { !write.is_free } else { write.before == seen };
             let sought = h.cells.at(search).iter().any(|read| read.cell == write.cell)
                 || write.cell.key.map_or(is_faulty(search), |key| h.given(search, key));
             write.changes() && outdated && sought
@@ -41,7 +40,7 @@ pub(super) fn stale(h: &History) -> Option<Diagnosis> {
 }
 
 /// A lookup read a copy that only the service's own events fill, and the entry had not got there.
-pub(super) fn lagging_copy(h: &History) -> Option<Diagnosis> {
+pub(super) fn lagging_copy<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let by_call = |touch: &&Touch| touch.write && h.steps[touch.step].who().is_some();
     let writes = || h.cells.touches.iter().filter(by_call);
     let written: HashSet<Cell> = writes().map(|write| write.cell.collection()).collect();
@@ -49,7 +48,7 @@ pub(super) fn lagging_copy(h: &History) -> Option<Diagnosis> {
     let is_whole = |write: &&Touch| {
         let cut_off = |loss: usize| loss > write.step && h.steps[loss].service() == Some(write.cell.service);
         write.changes()
-            && !is_free(write.after)
+            && !write.is_free
             && h.has_acted(write.step)
             && !h.loss(write.step).is_some_and(cut_off)
     };
@@ -72,12 +71,12 @@ pub(super) fn lagging_copy(h: &History) -> Option<Diagnosis> {
 /// Whether a step gives a final answer, fails an assertion, or makes a call that may still act.
 fn is_final(step: &Step) -> bool {
     matches!(step.action, Action::Return { answer } if answer != Some(Answer::Retry))
-        || matches!(step.ending, Some(Ending::Assertion { .. }))
+        || step.fails_assertion()
         || step.transit() == Some(Transit::LateRequest)
 }
 
 /// A lookup ran while a call was on its way, and saw what that call then changed.
-pub(super) fn overtaken(h: &History) -> Option<Diagnosis> {
+pub(super) fn overtaken<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     (0..h.steps.len()).find_map(|arrival| {
         let call = h.departure(arrival)?;
         // If only a record is late and an action has been reversed meanwhile, the reversal did the harm.
@@ -94,8 +93,11 @@ pub(super) fn overtaken(h: &History) -> Option<Diagnosis> {
             let mut between = h.cells.before(write).take_while(|read| read.step > call);
             between.find(|read| read.before != write.after && is_search(read.step))
         })?;
-        h.found(Cause::LateRequest, search.cell.service, [call, search.step, arrival], |[c, s, a]| {
-            h.lang.why_overtaken(c, s, h.name(search.step), a)
-        })
+        h.suspect(
+            Cause::LateRequest,
+            search.cell.service,
+            true,
+            Facts::Overtaken { call, search: search.step, arrival },
+        )
     })
 }

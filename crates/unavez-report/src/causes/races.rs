@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 
-use unavez_engine::{Property, Step};
+use unavez_engine::{Action, Answer, Property, Step};
 
 use super::cells::Touch;
+use super::facts::Facts;
 use super::history::History;
-use super::values::{is_collection, is_free, is_number};
-use super::{Cause, Diagnosis};
-use crate::run::{StepExt, shorten};
+use super::values::accumulates;
+use super::{Cause, Suspect};
+use crate::run::StepExt;
 
 /// The last look that an attempt took at a cell before it touches it again.
 fn last_look<'h, 'a>(h: &'h History<'_, 'a>, touch: &Touch<'a>) -> Option<&'h Touch<'a>> {
@@ -27,7 +28,7 @@ fn is_given(h: &History, since: usize, write: &Touch) -> bool {
 }
 
 /// An attempt wrote back a value that another had changed since it read it.
-pub(super) fn lost_update(h: &History) -> Option<Diagnosis> {
+pub(super) fn lost_update<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     if h.violates(Property::DuplicateAction) {
         return None;
     }
@@ -36,29 +37,24 @@ pub(super) fn lost_update(h: &History) -> Option<Diagnosis> {
         let read = last_look(h, write).filter(|read| read.step < lost.step && read.before != write.before)?;
         // A value that the service works out itself does not come from the caller's old read.
         let is_callers = is_given(h, read.step, write);
-        // To put a mark on a free cell, or the same mark as the other, is to claim it.
-        let accumulates = is_number(write.after) || is_collection(write.after);
+        // One after the other, the second attempt builds on a count but gives way to a claim. With no
+        // rerun to show which, the value is all there is to go by.
+        let is_untried = h.finding.counterfactuals.reruns.is_none();
+        let accumulates = h.moves_on(write) || is_untried && write.after.is_some_and(accumulates);
         // A status that replaces another may rest on anything. It counts only if the model judges the data.
-        let updates = accumulates || h.breaks_own_rule() && !is_free(read.before) && write.changes();
-        let steps = (is_callers && updates).then_some([read.step, lost.step, write.step])?;
-        h.found(Cause::LostUpdate, write.cell.service, steps, |[r, l, w]| {
-            h.lang.why_overwritten(h.name(read.step), write.cell.name(), r, h.name(lost.step), l, w)
-        })
+        let updates = accumulates || h.breaks_own_rule() && !read.was_free && write.changes();
+        let facts = Facts::Overwritten { read: read.step, lost: lost.step, write: *write };
+        h.suspect(Cause::LostUpdate, write.cell.service, is_callers && updates, facts)
     })
 }
 
 /// Two attempts looked at one key and saw the same, and both went ahead.
-pub(super) fn check_then_insert(h: &History) -> Option<Diagnosis> {
+pub(super) fn check_then_insert<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let [one, other] = match h.repeated() {
         Some([first, second]) => both_acted(h, first.step, second.step),
         None => both_wrote(h),
     }?;
-    let mut steps = [one.step, other.step];
-    steps.sort_by_key(|&step| h.number(step));
-    h.found(Cause::CheckThenInsert, one.cell.service, steps, |[a, b]| match one.before {
-        Some(value) if !is_free(one.before) => h.lang.why_race_on(one.cell.name(), shorten(value), a, b),
-        _ => h.lang.why_race(one.cell.name(), a, b),
-    })
+    h.suspect(Cause::CheckThenInsert, one.cell.service, true, Facts::Race { one: *one, other: *other })
 }
 
 /// Whether the later of two looks came while the other attempt was under way, and saw the same.
@@ -73,17 +69,19 @@ fn overlap<'a>(h: &History<'_, 'a>, one: &Touch<'a>, other: &Touch<'a>) -> bool 
 fn both_acted<'h, 'a>(h: &'h History<'_, 'a>, first: usize, second: usize) -> Option<[&'h Touch<'a>; 2]> {
     let looks = |act: usize| h.cells.of(h.so_far(act)).filter(|touch| h.is_lookup(touch.step));
     let writes = |look: &Touch<'a>| {
+        let mut own = h.all_runs().flatten().filter(|step| step.who() == h.steps[look.step].who());
         h.cells.after(look).any(|touch| touch.write && h.same_attempt(touch.step, look.step))
+            || own.any(|step| look.cell.change_in(step).is_some())
     };
     // The last look at each value of a cell. One that a later look contradicts may have been acted on.
     let others: HashMap<_, &Touch> = looks(second).map(|look| ((look.cell, look.before), look)).collect();
     looks(first).rev().filter(|_| h.rivals(first, second)).find_map(|one| {
         let other = *others.get(&(one.cell, one.before)).filter(|other| overlap(h, one, other))?;
         // The trace ends at the second action, so it may not show the write that the look guards.
-        let is_guard = if is_free(one.before) {
+        let is_guard = if one.was_free {
             writes(one) || writes(other) || h.is_keyed_by_operation(one)
         } else {
-            writes(one) && writes(other)
+            writes(one) && (writes(other) || h.same_role(one.step, other.step))
         };
         is_guard.then_some([one, other])
     })
@@ -91,16 +89,42 @@ fn both_acted<'h, 'a>(h: &'h History<'_, 'a>, first: usize, second: usize) -> Op
 
 /// The looks after which two attempts each put their mark on one cell.
 fn both_wrote<'h, 'a>(h: &'h History<'_, 'a>) -> Option<[&'h Touch<'a>; 2]> {
-    let marks = |touch: &&Touch| touch.write && !is_free(touch.after);
+    let marks = |touch: &&Touch| touch.write && !touch.is_free;
     h.cells.touches.iter().filter(marks).find_map(|second| {
         let first = h.cells.source(second).filter(marks).filter(|first| h.rivals(first.step, second.step))?;
         let [one, other] = [last_look(h, first)?, last_look(h, second)?];
-        (overlap(h, one, other) && !is_number(one.before)).then_some([one, other])
+        (overlap(h, one, other) && (one.was_free || !h.breaks_own_rule())).then_some([one, other])
+    })
+}
+
+/// An attempt read something, another changed it, and the first went on as if it had not.
+pub(super) fn check_then_act<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    outdated(h, |read| !read.changes())
+}
+
+/// The same, where the read also took what it found.
+pub(super) fn take_then_act<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    outdated(h, |read| read.changes() && !read.was_free && !read.is_free)
+}
+
+fn outdated<'a>(h: &History<'_, 'a>, counts: impl Fn(&Touch) -> bool) -> Option<Suspect<'a>> {
+    let reads = h.cells.touches.iter().rev().filter(|read| read.informs() && counts(read));
+    reads.filter(|read| h.is_heard(read.step) && h.in_trace(read.step)).find_map(|read| {
+        let change =
+            h.cells.after(read).find(|touch| touch.changes() && h.rivals(touch.step, read.step))?.step;
+        let decides = |&&step: &&usize| {
+            let answers =
+                matches!(h.steps[step].action, Action::Return { answer: Some(it) } if it != Answer::Retry);
+            let fails = h.steps[step].fails_assertion();
+            step > change && (h.steps[step].call().is_some() && !h.is_idle(step) || answers || fails)
+        };
+        let act = *h.onward(read.step).iter().find(decides)?;
+        h.suspect(Cause::CheckThenAct, read.cell.service, true, Facts::Outdated { read: *read, change, act })
     })
 }
 
 /// Two requests took turns at one cell, and the order of their turns decides.
-pub(super) fn out_of_order(h: &History) -> Option<Diagnosis> {
+pub(super) fn out_of_order<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let trace = &h.finding.trace;
     let chooses = |step: &Step| step.handles().is_some() && step.picks.iter().any(|pick| pick.among > 1);
     let reorders = |kind: &String| kind == "duplicate" || kind == "late-request";
@@ -129,10 +153,7 @@ pub(super) fn out_of_order(h: &History) -> Option<Diagnosis> {
         if !(is_inverted || decided) || !take_turns(h, early, late) {
             return None;
         }
-        let (first, second) = (h.subject(early.step)?, h.subject(late.step)?);
-        h.found(Cause::OutOfOrder, late.cell.service, [early.step, late.step], |[e, l]| {
-            h.lang.why_reordered(first, late.cell.name(), e, second, l)
-        })
+        h.suspect(Cause::OutOfOrder, late.cell.service, true, Facts::Reordered { early: *early, late: *late })
     })
 }
 

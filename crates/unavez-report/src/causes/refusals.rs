@@ -3,29 +3,35 @@
 use unavez_engine::{Answer, Deed, Property};
 
 use super::cells::Touch;
+use super::facts::Facts;
 use super::history::History;
-use super::{Cause, Diagnosis};
+use super::{Cause, Suspect};
 use crate::run::StepExt;
 
 /// One attempt reversed the action of another, and it is missing in the end.
-pub(super) fn undone_action(h: &History) -> Option<Diagnosis> {
+pub(super) fn undone_action<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     if h.violates(Property::DuplicateAction) || h.violates(Property::FalseRejection) {
         return None;
     }
-    h.deeds(Deed::Undo).rev().find_map(|undo| {
-        let service = h.steps[undo].service()?;
-        let is_same = |act: usize| h.steps[act].service() == Some(service) && h.one_operation(act, undo);
-        let act = h.deeds(Deed::Act).rfind(|&act| act < undo && is_same(act))?;
-        let redone = h.standing.iter().any(|again| is_same(again.step));
-        let steps = (h.rivals(act, undo) && !redone).then_some([act, undo])?;
-        h.found(Cause::WrongUndo, service, steps, |[a, u]| {
-            h.lang.why_undone(h.name(act), service, a, h.name(undo), u)
-        })
+    // A refund that was asked for is no mistake, whoever carries it out.
+    let undos = h.reversals().rev().filter(|undo| h.in_trace(undo.step) && !h.is_requested(undo));
+    undos.filter(|undo| h.concerns(undo.service)).find_map(|undo| {
+        let act = h.deeds_of(Deed::Act).rfind(|act| act.step < undo.step && act.is_same(h.spec, &undo))?.step;
+        // To overwrite the row that was the action is a lost update, not a decision to reverse it.
+        let overwrites = h
+            .cells
+            .at(undo.step)
+            .iter()
+            .any(|it| it.changes() && !it.was_free && !it.is_free && h.is_behind(it));
+        let fits = h.rivals(act, undo.step)
+            && !overwrites
+            && !h.standing.iter().any(|again| again.is_same(h.spec, &undo));
+        h.suspect(Cause::WrongUndo, undo.service, fits, Facts::Undone { act, undo: undo.step })
     })
 }
 
 /// One attempt removed what another had put there.
-pub(super) fn released_claim(h: &History) -> Option<Diagnosis> {
+pub(super) fn released_claim<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     if !h.violates(Property::DuplicateAction) && !h.breaks_own_rule() {
         return None;
     }
@@ -47,17 +53,15 @@ pub(super) fn released_claim(h: &History) -> Option<Diagnosis> {
         let is_record = h.has_acted(claim.step)
             && h.violates(Property::DuplicateAction)
             && h.first_deed(removal.step).is_none();
-        let (owner, who, key) = (h.name(claim.step), h.name(removal.step), claim.cell.name());
-        let (service, steps) = (claim.cell.service, [claim.step, removal.step]);
-        if lets_in && h.in_trace(removal.step) {
-            h.found(Cause::WrongUndo, service, steps, |[c, r]| h.lang.why_released(owner, key, c, who, r))
-        } else if is_record && h.is_behind(removal)
-            || h.so_far(removal.step).iter().rev().take(NEARBY).any(failed)
-        {
-            h.found(Cause::WrongUndo, service, steps, |[c, r]| h.lang.why_removed(owner, key, c, who, r))
-        } else {
-            None
-        }
+        let is_cleanup = h.so_far(removal.step).iter().rev().take(NEARBY).any(failed);
+        let (fits, facts) = match lets_in && h.in_trace(removal.step) {
+            true => (true, Facts::Released { claim: *claim, removal: removal.step }),
+            false => {
+                let fits = is_record && h.is_behind(removal) || is_cleanup;
+                (fits, Facts::Removed { write: *claim, removal: removal.step })
+            }
+        };
+        h.suspect(Cause::WrongUndo, claim.cell.service, fits, facts)
     })
 }
 
@@ -84,35 +88,33 @@ fn open_timeout(h: &History, step: usize) -> Option<usize> {
 }
 
 /// The refusal follows a timeout, or a note that another attempt left after one.
-pub(super) fn timeout_as_failure(h: &History) -> Option<Diagnosis> {
+pub(super) fn timeout_as_failure<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let answer = h.answered(Answer::Rejected).filter(|_| h.violates(Property::FalseRejection))?;
-    let act = h.acts_for(h.victim()?).next()?;
+    let act = h.work_for(h.victim()?).find(|act| h.concerns(act.service))?;
     // An error from the very call that acts says no more than a timeout does.
     let error = Some(h.origin(act.step)).filter(|&call| h.raises(call) && h.same_attempt(call, answer));
     let error = error.filter(|&call| h.steps[call].has_service_fault() && ground(h, answer) == Some(call));
     if let Some(timeout) = open_timeout(h, answer).or(error) {
-        return h.found(Cause::TimeoutAsFailure, act.service, [timeout, answer, act.step], |[_, r, a]| {
-            h.lang.why_timeout_rejected(h.loss_text(timeout), r, act.service, a)
-        });
+        let facts = Facts::TimeoutRejected { timeout, answer, act: act.step };
+        return h.suspect(Cause::TimeoutAsFailure, act.service, true, facts);
     }
     let found = h.cells.at(ground(h, answer)?).iter().filter(|read| read.finds());
     found.filter_map(|read| h.cells.source(read)).find_map(|note| {
         let timeout = open_timeout(h, note.step)?;
-        h.found(
-            Cause::TimeoutAsFailure,
-            act.service,
-            [timeout, note.step, answer, act.step],
-            |[t, n, r, a]| h.lang.why_timeout_noted(h.name(timeout), t, n, r, a),
-        )
+        let facts = Facts::TimeoutNoted { timeout, note: note.step, answer, act: act.step };
+        h.suspect(Cause::TimeoutAsFailure, act.service, true, facts)
     })
 }
 
 /// A retry was refused because of what the same operation had written.
-pub(super) fn own_write(h: &History) -> Option<Diagnosis> {
+pub(super) fn own_write<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let [write, read] = if h.violates(Property::FalseRejection) { refused(h) } else { retried(h) }?;
-    h.found(Cause::OwnWriteAsConflict, read.cell.service, [write.step, read.step], |[w, r]| {
-        h.lang.why_own_write(read.cell.name(), w, r)
-    })
+    h.suspect(
+        Cause::OwnWriteAsConflict,
+        read.cell.service,
+        true,
+        Facts::OwnWrite { write: write.step, read: *read },
+    )
 }
 
 /// The write that the ground of a refusal runs into.
@@ -124,7 +126,9 @@ fn refused<'h, 'a>(h: &'h History<'_, 'a>) -> Option<[&'h Touch<'a>; 2]> {
         let is_own = h.subject(write.step).is_some_and(|request| h.same_wish(request, victim));
         let is_work = !h.steps[write.step].effects.is_empty()
             || h.same_role(write.step, ground) && !follows_failure(h, write.step);
-        (is_own && is_work).then_some([write, read])
+        // Another request's write that comes between this attempt's look and its call is a race.
+        let is_retry = h.subject(write.step) == Some(victim) || !h.is_behind(read);
+        (is_own && is_work && is_retry).then_some([write, read])
     })
 }
 

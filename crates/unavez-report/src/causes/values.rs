@@ -2,51 +2,36 @@
 
 use std::borrow::Cow;
 
-use unavez_engine::{Access, Brackets, Call, Value};
+use unavez_engine::{Brackets, Call, Value};
 
-/// Whether a value stands for nothing being there.
+/// Whether a result says that nothing is there. For what a cell holds, ask its touch.
 pub(super) fn is_free(value: Option<&Value>) -> bool {
-    value.map(Value::plain).is_none_or(|value| match value {
+    value.is_none_or(is_falsy)
+}
+
+pub(super) fn is_falsy(value: &Value) -> bool {
+    match value.plain() {
         Value::Absent | Value::Boolean(false) => true,
         Value::Text(text) => text.is_empty(),
-        _ => value.is_empty_collection(),
-    })
+        value => value.is_empty_collection(),
+    }
 }
 
-/// Whether a method that returns this has nothing to say.
-pub(crate) fn is_nothing(value: &Value) -> bool {
-    *value.plain() == Value::Absent || is_unit(value)
+/// The numbers in a value.
+pub(super) fn numbers(value: &Value) -> impl Iterator<Item = &Value> {
+    value.parts().filter(|part| matches!(part, Value::Integer(_) | Value::Float(_)))
 }
 
-/// Whether it is Rust's `()`.
-pub(crate) fn is_unit(value: &Value) -> bool {
-    matches!(value.plain(), Value::Sequence(Brackets::Tuple, items) if items.is_empty())
-}
-
-pub(super) fn is_number(value: Option<&Value>) -> bool {
-    matches!(value.map(Value::plain), Some(Value::Integer(_) | Value::Float(_)))
-}
-
-pub(super) fn is_collection(value: Option<&Value>) -> bool {
-    matches!(
-        value.map(Value::plain),
-        Some(Value::Sequence(Brackets::List | Brackets::Set, _) | Value::Map(_))
-    )
+/// Whether a value looks like one that builds up: it has a number, a list, a set or a map in it.
+pub(super) fn accumulates(value: &Value) -> bool {
+    let grows =
+        |part: &Value| matches!(part, Value::Sequence(Brackets::List | Brackets::Set, _) | Value::Map(_));
+    numbers(value).next().is_some() || value.parts().any(grows)
 }
 
 /// The names of the attempts whose identity a value holds.
 pub(crate) fn attempts_in(value: &Value) -> impl Iterator<Item = &str> {
     value.parts().filter_map(|part| if let Value::Attempt(name) = part { Some(&**name) } else { None })
-}
-
-/// Whether an access is to what a service keeps for one attempt, such as its open transaction.
-pub(crate) fn is_private(access: &Access) -> bool {
-    let is_member = [&access.value, &access.before].contains(&&Some(Value::Boolean(true)));
-    access
-        .path
-        .iter()
-        .chain(access.key.iter().filter(|_| !is_member))
-        .any(|key| matches!(key, Value::Attempt(_)))
 }
 
 /// Whether a value holds a random token.

@@ -2,6 +2,7 @@
 
 mod read;
 mod steps;
+mod what_if;
 mod write;
 
 use serde::{Deserialize, Serialize};

@@ -4,6 +4,7 @@ use serde::Serialize;
 use unavez_engine::{Cut, Finding, ModelError, Property, Report, Site, Source, Spec, Step, Verdict};
 
 use super::steps::json_steps;
+use super::what_if::{WhatIf, what_ifs};
 use super::{JsonStep, Overrides, SCHEMA};
 use crate::causes::{Cause, diagnose};
 use crate::escape::is_unsafe;
@@ -48,6 +49,7 @@ struct Entry<'a> {
     request: Option<&'a str>,
     part: Option<&'a str>,
     why: Option<String>,
+    what_if: Vec<WhatIf<'a>>,
     trace: Vec<JsonStep>,
     epilogue: Vec<JsonStep>,
     loops_from: Option<usize>,
@@ -207,6 +209,7 @@ fn entry<'a>(spec: &Spec, finding: &'a Finding) -> Entry<'a> {
         request: finding.request.as_deref(),
         part: finding.part.as_deref(),
         why,
+        what_if: what_ifs(spec, finding),
         trace: json_steps(&finding.trace),
         epilogue: json_steps(&finding.epilogue),
         loops_from: finding.loops_from,

@@ -6,6 +6,7 @@ use serde::Serialize;
 use unavez_engine::{Field, Property, Snapshot, Standing};
 
 use super::lines::{attempt_name, call_text};
+use crate::actions::{Act, action_name};
 use crate::run::{Run, StepExt, shorten};
 use crate::style::Lang;
 
@@ -39,23 +40,26 @@ fn account(run: &Run, standing: &Standing) -> Account {
     };
 
     let mut facts = Vec::new();
-    for service in run.spec.services.iter().map(|service| &service.name) {
-        let foreign = |act: &&crate::run::Act| {
-            act.service == service
+    for same in standing.actions.chunk_by(|a, b| a == b) {
+        let is_foreign = |act: &&Act| {
+            action_name(act.service, act.part) == same[0]
                 && run.same_operation(act.request, &standing.request)
                 && !run.same_wish(act.request, &standing.request)
         };
-        match standing.actions.iter().filter(|acted| *acted == service).count() {
-            0 => {}
-            1 => facts.push(match run.standing.iter().find(foreign) {
-                Some(act) => lang.acted_for_other(service, act.request),
-                None => lang.acted_once(service),
-            }),
-            times => facts.push(acted(service, times, lang)),
+        let asks =
+            run.promises(&standing.request).iter().any(|it| !it.undoes && it.names().contains(&same[0]));
+        facts.push(match run.standing.iter().find(is_foreign).filter(|_| asks && same.len() == 1) {
+            Some(act) => lang.acted_for_other(&same[0], act.request),
+            None => acted(&same[0], same.len(), lang),
+        });
+    }
+    for promise in run.promises(&standing.request) {
+        let names = promise.names();
+        if !standing.actions.iter().any(|acted| names.contains(acted)) {
+            let names = names.join("/");
+            facts.push(if promise.undoes { lang.action_is_reversed(names) } else { lang.did_not_act(names) });
         }
     }
-    let idle = |group: &Vec<&str>| !standing.actions.iter().any(|acted| group.contains(&&**acted));
-    facts.extend(run.promises().into_iter().filter(idle).map(|group| lang.did_not_act(group.join("/"))));
     facts.extend(standing.escalated.then(|| lang.with_a_person()));
 
     Account {
@@ -84,11 +88,18 @@ pub(super) fn remains(run: &Run) -> Vec<String> {
     let written: HashSet<(&str, &str)> = (run.steps.iter())
         .flat_map(|step| step.writes().map(|access| (step.service().unwrap_or_default(), &*access.field)))
         .collect();
+    // Each copy of a local service has its process after its name.
+    let declared = |copy: &str| {
+        let mut names = run.spec.services.iter().map(|service| &*service.name);
+        names
+            .find(|name| copy.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('@')))
+            .unwrap_or_default()
+    };
     // Unless a condition of the model looks at it, the account says all about a service that acts.
     let is_judged = matches!(property, Property::Invariant(_) | Property::UnmetGoal);
     let acts = |service: &str| run.standing.iter().any(|act| act.service == service);
     for (service, fields) in end.services.iter().filter(|(service, _)| is_judged || !acts(service)) {
-        let changed = fields.iter().filter(|field| written.contains(&(service, &*field.name)));
+        let changed = fields.iter().filter(|field| written.contains(&(declared(service), &*field.name)));
         // An empty attribute is news only if the service holds nothing else.
         let (empty, filled): (Vec<&Field>, _) = changed.partition(|field| field.value.is_empty_collection());
         let shown = if filled.is_empty() { &empty[..empty.len().min(1)] } else { &filled };

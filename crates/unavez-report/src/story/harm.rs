@@ -2,27 +2,40 @@
 
 use unavez_engine::{Answer, Ending, Property};
 
+use crate::actions::target;
 use crate::causes::clue;
-use crate::run::{Run, one_line, operation, shorten};
+use crate::run::{Run, one_line, shorten};
 
 /// What goes wrong, in a few words.
 pub(super) fn harm(run: &Run) -> String {
     let lang = run.lang;
     let request = run.victim().map_or_else(|| lang.a_request(), str::to_owned);
+    // Where there are several subjects, two findings can differ in nothing else.
+    let about = |harm: String| match run
+        .finding
+        .of
+        .as_ref()
+        .filter(|_| run.spec.subjects().len() > 1 || run.finding.part.is_some())
+    {
+        Some(service) => {
+            format!("{harm} ({})", crate::actions::action_name(service, run.finding.part.as_deref()))
+        }
+        None => harm,
+    };
     match &run.finding.property {
         Property::DuplicateAction => match run.repeated() {
             Some([first, second]) => {
-                let id = operation(run.spec, second.request);
+                let id = second.target(run.spec);
                 if first.service == second.service {
                     lang.acted_twice(first.service, id)
                 } else {
                     lang.both_acted(first.service, second.service, id)
                 }
             }
-            None => lang.done_twice(request),
+            None => about(lang.done_twice(target(&request, run.finding.part.as_deref()))),
         },
-        Property::FalseConfirmation => lang.falsely_confirmed(request),
-        Property::FalseRejection => lang.falsely_rejected(request),
+        Property::FalseConfirmation => about(lang.falsely_confirmed(request)),
+        Property::FalseRejection => about(lang.falsely_rejected(request)),
         Property::Invariant(name) => lang.invariant_is_false(name),
         Property::Assertion => match run.finding.trace.last().and_then(|step| step.ending.as_ref()) {
             Some(Ending::Assertion { message, .. }) if !message.is_empty() => shorten(one_line(message)),
@@ -69,18 +82,30 @@ fn broken_promise(run: &Run) -> Option<(String, Vec<usize>)> {
     match run.finding.property {
         Property::DuplicateAction => {
             let [first, second] = run.repeated()?;
-            let id = operation(run.spec, second.request);
+            let id = second.target(run.spec);
             let why = lang.plain_repeat(id, run.number(first.step), run.number(second.step));
             Some((why, vec![first.step, second.step]))
         }
         Property::FalseConfirmation => {
             let (answer, request) = (run.answered(Answer::Done)?, run.victim()?);
-            let services = lang.one_of(run.missing(request).first()?);
-            Some((lang.plain_confirmation(run.number(answer), services, request), vec![answer]))
+            let promise = *run.missing(request).first()?;
+            let (number, services) = (run.number(answer), lang.one_of(promise.names()));
+            let why = match promise.undoes {
+                true => lang.plain_unreversed(number, services, request),
+                false => lang.plain_confirmation(number, services, request),
+            };
+            Some((why, vec![answer]))
         }
         _ => {
-            let (answer, act) = (run.answered(Answer::Rejected)?, run.acts_for(run.victim()?).next()?);
-            let why = lang.plain_rejection(run.number(answer), act.service, run.number(act.step));
+            let (answer, act) = (
+                run.answered(Answer::Rejected)?,
+                run.work_for(run.victim()?).find(|act| run.concerns(act.service))?,
+            );
+            let [rejection, deed] = [answer, act.step].map(|step| run.number(step));
+            let why = match run.reversals().any(|undo| undo == act) {
+                true => lang.plain_reversed(rejection, act.service, deed),
+                false => lang.plain_rejection(rejection, act.service, deed),
+            };
             Some((why, vec![answer, act.step]))
         }
     }

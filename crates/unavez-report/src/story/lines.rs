@@ -1,14 +1,14 @@
 //! Puts steps into words.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
 use serde::Serialize;
 use unavez_engine::{
     Action, Attempt, Call, Deed, Effect, Ending, Outcome, RoleKind, Site, Spec, Step, Transit, Value,
 };
 
-use crate::causes::{is_private, is_unit};
-use crate::run::{StepExt, action_group, entry_name, one_line, operation, shorten};
+use crate::actions::{Act, enter, may_repeat};
+use crate::run::{StepExt, entry_name, one_line, shorten};
 use crate::style::Lang;
 
 /// A step, for a reader.
@@ -28,6 +28,8 @@ pub struct Line {
     pub place: Option<Place>,
     /// Whether the explanation refers to it.
     pub cited: bool,
+    /// Whether the what-if is about its line.
+    pub marked: bool,
     /// The step itself.
     #[serde(serialize_with = "crate::json::serialize_step")]
     pub step: Step,
@@ -105,7 +107,7 @@ pub fn lines(spec: &Spec, steps: &[Step], lang: Lang) -> Vec<Line> {
 
 pub(super) fn describe<'a>(spec: &'a Spec, steps: impl Iterator<Item = &'a Step>, lang: Lang) -> Vec<Line> {
     let mut narrator =
-        Narrator { spec, lang, actions: HashMap::new(), acting: HashSet::new(), answering: HashSet::new() };
+        Narrator { spec, lang, actions: Vec::new(), acting: HashSet::new(), answering: HashSet::new() };
     steps.enumerate().map(|(index, step)| narrator.line(index + 1, step)).collect()
 }
 
@@ -125,8 +127,8 @@ pub(super) fn call_text(call: &Call) -> String {
 struct Narrator<'a> {
     spec: &'a Spec,
     lang: Lang,
-    /// The services of the standing actions, by operation.
-    actions: HashMap<&'a str, Vec<&'a str>>,
+    /// The actions that stand.
+    actions: Vec<Act<'a>>,
     /// The methods that have performed an action so far.
     acting: HashSet<[&'a str; 2]>,
     /// Those that have returned a value.
@@ -138,7 +140,9 @@ impl<'a> Narrator<'a> {
         let lang = self.lang;
         let actor = match &step.attempt {
             Some(attempt) => attempt_name(attempt, lang),
-            None => step.service().map_or_else(|| lang.sender(), str::to_owned),
+            None => (step.service().map(str::to_owned))
+                .or(step.process.map(|process| lang.process(process)))
+                .unwrap_or_else(|| lang.sender()),
         };
         let method = step.runs_in().zip(step.method()).map(<[&str; 2]>::from);
         let idle = step.effects.is_empty() && method.is_some_and(|method| self.acting.contains(&method));
@@ -154,6 +158,7 @@ impl<'a> Narrator<'a> {
         marks.extend(idle.then(|| note(lang.no_new_action())));
         marks.extend(step.faults.iter().map(|kind| Mark { kind: MarkKind::Fault, text: kind.clone() }));
         marks.extend(fate(step, lang).map(note));
+        marks.extend(step.also_crashed.iter().map(|other| note(lang.crashes_too(attempt_name(other, lang)))));
         marks.extend(step.picks.iter().map(|pick| note(lang.picks(shorten(&pick.value)))));
         marks.extend(changes(step, lang).map(note));
         marks.extend(step.ending.as_ref().map(|end| ending(step, end, lang)));
@@ -165,7 +170,7 @@ impl<'a> Narrator<'a> {
         Line {
             number,
             actor,
-            text: text(step, lang),
+            text: text(self.spec, step, lang),
             result: result(
                 step,
                 !idle || method.is_some_and(|method| self.answering.contains(&method)),
@@ -174,25 +179,27 @@ impl<'a> Narrator<'a> {
             marks,
             place: site.and_then(|site| Place::of(self.spec, site)),
             cited: false,
+            marked: false,
             step: step.clone(),
         }
     }
 
     fn effect(&mut self, step: &'a Step, effect: &'a Effect) -> Mark {
-        let service = step.service().unwrap_or_default();
-        let standing = self.actions.entry(operation(self.spec, &effect.request)).or_default();
+        let (spec, act) = (self.spec, Act::new(0, step, effect));
+        enter(spec, &mut self.actions, effect.deed, act);
+        // The call shows the whole operation. A part, or what nobody requested, needs its name.
+        let name = act.part.or(Some(act.request).filter(|label| spec.request(label).is_none()));
+        let named = |text: String| name.map_or(text.clone(), |name| self.lang.deed_for(text, shorten(name)));
         let (kind, text) = match effect.deed {
             Deed::Act => {
-                standing.push(service);
-                let group = action_group(self.spec, service);
-                let count = standing.iter().filter(|other| group.contains(other)).count();
-                let harmful = count > 1 && !crate::run::may_repeat(self.spec, service);
-                (if harmful { MarkKind::Harm } else { MarkKind::Effect }, self.lang.action_number(count))
+                let count = self.actions.iter().filter(|other| other.repeats(spec, &act)).count();
+                let harmful = count > 1 && !may_repeat(spec, act.service);
+                (
+                    if harmful { MarkKind::Harm } else { MarkKind::Effect },
+                    named(self.lang.action_number(count)),
+                )
             }
-            Deed::Undo => {
-                standing.retain(|other| *other != service);
-                (MarkKind::Effect, self.lang.action_undone())
-            }
+            Deed::Undo => (MarkKind::Effect, named(self.lang.action_undone())),
             Deed::Escalate => (MarkKind::Effect, self.lang.goes_to_a_person()),
         };
         Mark { kind, text }
@@ -203,20 +210,38 @@ fn note(text: String) -> Mark {
     Mark { kind: MarkKind::Note, text }
 }
 
-fn text(step: &Step, lang: Lang) -> String {
+fn text(spec: &Spec, step: &Step, lang: Lang) -> String {
     match &step.action {
-        Action::Start => match step.handles() {
-            Some(request) => lang.receives(request),
-            None => lang.starts(step.attempt.as_ref().map_or("", |attempt| &attempt.role)),
-        },
+        Action::Start => {
+            let role = step.attempt.as_ref().map_or("", |attempt| &attempt.role);
+            let start = match step.handles() {
+                Some(request) if spec.handlers().nth(1).is_some() => lang.handler_receives(role, request),
+                Some(request) => lang.receives(request),
+                None => lang.starts(role),
+            };
+            in_process(spec, start, step.attempt.as_ref().and_then(|attempt| attempt.process), lang)
+        }
         Action::Call { call, .. } if call.method == "__exit__" => lang.leaves_block(&call.service),
         Action::Call { call, .. } => call_text(call),
         Action::Arrive { call, .. } => lang.arrives_late(call_text(call)),
-        Action::Event { service, event } => format!("{service}.{event}"),
+        Action::Event { service, event } => {
+            in_process(spec, format!("{service}.{event}"), step.process, lang)
+        }
         Action::Return { answer: Some(answer) } => lang.answers(answer.name()),
         Action::Return { answer: None } => lang.returns(),
-        Action::Crash => lang.crashes(),
+        Action::Crash => match step.process {
+            Some(process) if step.attempt.is_some() => lang.crashes_with_process(process),
+            Some(_) => lang.restarts(),
+            None => lang.crashes(),
+        },
         Action::GiveUp { request } => lang.gives_up(request),
+    }
+}
+
+fn in_process(spec: &Spec, text: String, process: Option<u32>, lang: Lang) -> String {
+    match process.filter(|_| spec.processes > Some(1)) {
+        Some(process) => lang.in_process(text, process),
+        None => text,
     }
 }
 
@@ -225,14 +250,14 @@ fn result(step: &Step, may_answer: bool, lang: Lang) -> Option<String> {
     if step.times_out() {
         return Some("Timeout".to_owned());
     }
-    let shared = || step.accesses.iter().filter(|access| !is_private(access));
+    let shared = || step.accesses.iter().filter(|access| !access.is_private());
     let is_idle = step.effects.is_empty() && !shared().any(|access| access.write);
     let has_keyed_read = shared().any(|access| access.key.is_some());
     let is_plain = step.accesses.iter().all(|access| !access.write)
         && !(step.accesses.is_empty() && step.faults.is_empty());
     let looks = may_answer && is_idle && (has_keyed_read || is_plain);
     match step.outcome().filter(|_| step.transit().is_some())? {
-        Outcome::Returned(value) if is_unit(value) || *value.plain() == Value::Absent && !looks => None,
+        Outcome::Returned(value) if value.is_nothing() && !(looks && *value.plain() == Value::Absent) => None,
         Outcome::Returned(value) => Some(shorten(value)),
         Outcome::Raised(exception) => Some(lang.raises(shorten(exception))),
         Outcome::Waits => Some(lang.waits()),

@@ -5,16 +5,19 @@ mod harm;
 mod lines;
 mod order;
 mod summary;
+mod what_if;
 
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use unavez_engine::{BUILT_IN_FAULTS, Finding, Property, Report, Spec};
+use unavez_engine::{BUILT_IN_FAULTS, Finding, Property, Report, Spec, WhatIf};
 
 pub use ending::Account;
 pub(crate) use ending::state_notes;
 pub use lines::{Line, Mark, MarkKind, Place, lines};
 pub use summary::{Summary, summary};
+pub use what_if::Advice;
+pub(crate) use what_if::{Left, advice, preferred};
 
 use crate::causes::{self, Cause};
 use crate::run::{Run, StepExt};
@@ -25,7 +28,9 @@ use crate::style::Lang;
 pub struct Story {
     /// What is violated.
     pub property: Property,
-    /// The name of the bug, if a pattern fits.
+    /// The service whose action it is about, if it is about one.
+    pub of: Option<String>,
+    /// The name of the bug, if one fits and passes its test.
     pub cause: Option<Cause>,
     /// The cause in words, or else the property.
     pub title: String,
@@ -47,6 +52,8 @@ pub struct Story {
     pub why: String,
     /// What to change, if the cause is known.
     pub remedy: Option<String>,
+    /// The smallest change that the checker found to remove it.
+    pub what_if: Option<Advice>,
     /// What the sender knows and what really happened, for each request of the run.
     pub accounts: Vec<Account>,
     /// What is left at the end: who waits, what is on its way, what the services hold.
@@ -54,6 +61,14 @@ pub struct Story {
 }
 
 impl Story {
+    fn advise(&mut self, advice: Advice) {
+        for line in &mut self.lines {
+            line.marked =
+                line.step.call().is_some() && line.place.as_ref().is_some_and(|it| advice.lines.contains(it));
+        }
+        self.what_if = Some(advice);
+    }
+
     /// `title: harm`.
     pub fn headline(&self) -> String {
         format!("{}: {}", self.title, self.harm)
@@ -100,6 +115,7 @@ fn tell(spec: &Spec, finding: &Finding, order: Vec<usize>, lang: Lang) -> Story 
     let run = Run::new(spec, finding, lang).numbered(&order);
     let diagnosis = causes::examine(&run);
     let cause = diagnosis.as_ref().map(|diagnosis| diagnosis.cause);
+    let remedy = diagnosis.as_ref().map(|found| found.remedy.clone()).or_else(|| causes::parts_hint(&run));
     let (why, cited) = diagnosis.map_or_else(|| harm::plain_why(&run), |found| (found.why, found.steps));
 
     let mut lines = lines::describe(spec, order.iter().map(|&index| run.steps[index]), lang);
@@ -107,8 +123,9 @@ fn tell(spec: &Spec, finding: &Finding, order: Vec<usize>, lang: Lang) -> Story 
         line.cited = cited.contains(index);
     }
     let property = || crate::topic(&finding.property.to_string(), lang).first().map_or("", |t| t.title);
-    Story {
+    let mut story = Story {
         property: finding.property.clone(),
+        of: finding.of.clone(),
         cause,
         title: cause.map_or_else(property, |cause| cause.topic(lang).title).to_owned(),
         harm: harm::harm(&run),
@@ -119,10 +136,15 @@ fn tell(spec: &Spec, finding: &Finding, order: Vec<usize>, lang: Lang) -> Story 
         no_return: (!finding.property.is_safety()).then_some(finding.trace.len()),
         loops_from: finding.loops_from.map(|index| finding.trace.len() + index),
         why,
-        remedy: cause.and_then(|cause| cause.topic(lang).remedy).map(str::to_owned),
+        remedy,
+        what_if: None,
         accounts: ending::accounts(&run),
         remains: ending::remains(&run),
+    };
+    if let Some(what_if) = preferred(spec, finding).first() {
+        story.advise(advice(&run, what_if, &Left::default()));
     }
+    story
 }
 
 /// Explains a report's findings. Those that tell the same story become one, the simplest first.
@@ -133,14 +155,15 @@ pub fn stories(spec: &Spec, report: &Report, lang: Lang) -> Vec<Story> {
         let rank = |kind: &String| BUILT_IN_FAULTS.iter().position(|k| k == kind).unwrap_or(usize::MAX);
         let mut ranks: Vec<usize> = finding.faults.iter().map(rank).collect();
         ranks.sort_unstable();
-        (&finding.property, finding.fault_count, ranks, finding.trace.len())
+        (&finding.property, &finding.of, finding.fault_count, ranks, finding.trace.len())
     });
 
     let mut told: Vec<(Plot, Story)> = Vec::new();
     for index in simplest {
         let finding = &report.findings[index];
         let plot = Plot::of(spec, finding);
-        match told.iter_mut().find(|(known, story)| *known == plot && story.property == finding.property) {
+        let is_same = |story: &Story| (&story.property, &story.of) == (&finding.property, &finding.of);
+        match told.iter_mut().find(|(known, story)| *known == plot && is_same(story)) {
             Some((_, story)) => {
                 story.also_with.push(finding.faults.clone());
                 story.findings.push(index);
@@ -148,7 +171,28 @@ pub fn stories(spec: &Spec, report: &Report, lang: Lang) -> Vec<Story> {
             None => told.push((plot, Story { findings: vec![index], ..story(spec, finding, lang) })),
         }
     }
-    told.into_iter().map(|(_, story)| story).collect()
+    let mut stories: Vec<Story> = told.into_iter().map(|(_, story)| story).collect();
+    for number in 0..stories.len() {
+        let finding = &report.findings[stories[number].findings[0]];
+        let tried =
+            preferred(spec, finding).into_iter().map(|it| (it, left(report, &stories, number, it, lang)));
+        // One that removes the whole story comes before one that does not.
+        if let Some((what_if, left)) = tried.min_by_key(|(it, left)| (!it.searched, left.own.len())) {
+            stories[number].advise(advice(&Run::new(spec, finding, lang), what_if, &left));
+        }
+    }
+    stories
+}
+
+/// What remains of the stories after a change that was found for one of them.
+fn left(report: &Report, stories: &[Story], own: usize, what_if: &WhatIf, lang: Lang) -> Left {
+    let remaining = |story: &Story| {
+        Vec::from_iter(story.findings.iter().copied().filter(|it| what_if.remaining.contains(it)))
+    };
+    let others = (0..stories.len()).filter(|&other| other != own && !remaining(&stories[other]).is_empty());
+    let own =
+        remaining(&stories[own]).into_iter().map(|index| fault_set(&report.findings[index].faults, lang));
+    Left { others: others.map(|other| other + 1).collect(), own: own.collect() }
 }
 
 /// What two findings of one property must share to be the same story.

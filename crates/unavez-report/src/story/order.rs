@@ -65,7 +65,11 @@ struct Needs<'a> {
     shared: Vec<Resource<'a>>,
 }
 
-fn needs<'a>(step: &'a Step, watched: bool) -> Needs<'a> {
+fn undoes(spec: &Spec) -> bool {
+    spec.handlers().any(|handler| !handler.promises.undoes.is_empty())
+}
+
+fn needs<'a>(spec: &Spec, step: &'a Step, watched: bool) -> Needs<'a> {
     let mut needs = Needs { exclusive: vec![actor(step)], shared: vec![Resource::Run] };
     if let Some(service) = step.service() {
         needs.exclusive.push(Resource::Service(service));
@@ -76,8 +80,13 @@ fn needs<'a>(step: &'a Step, watched: bool) -> Needs<'a> {
     needs.exclusive.extend(step.values().any(|value| is_token(Some(value))).then_some(Resource::Names));
     match (&step.action, &step.attempt) {
         (Action::Event { .. }, _) => needs.exclusive.push(Resource::Run),
+        (Action::Crash, _) if step.process.is_some() => needs.exclusive.push(Resource::Run),
         (Action::Start, Some(attempt)) => {
-            needs.exclusive.extend([Resource::Names, Resource::Role(&attempt.role)])
+            needs.exclusive.extend([Resource::Names, Resource::Role(&attempt.role)]);
+            // A request can wait for the answer of another handler, and a refund's delivery changes promises.
+            needs
+                .shared
+                .extend((spec.handlers().nth(1).is_some() || undoes(spec)).then_some(Resource::World));
         }
         (Action::Return { answer: Some(_) }, _) => needs.exclusive.push(Resource::World),
         _ => {}
@@ -101,7 +110,7 @@ fn precedence<'a>(spec: &Spec, steps: &[&'a Step]) -> DiGraph<Resource<'a>, ()> 
     let mut users: HashMap<Resource, Users> = HashMap::new();
     for step in steps {
         let node = graph.add_node(actor(step));
-        let needs = needs(step, watched);
+        let needs = needs(spec, step, watched);
         let mut earlier = BTreeSet::new();
         for resource in needs.shared {
             let users = users.entry(resource).or_default();

@@ -76,6 +76,9 @@ fn tell(page: &mut Page, number: &str, story: &Story) {
     if let Some(remedy) = &story.remedy {
         page.paragraph(INDENT, Ink::Remedy, &lang.remedy_is(remedy));
     }
+    if let Some(advice) = &story.what_if {
+        page.paragraph(INDENT, Ink::Remedy, &format!("{} {}", advice.sentence, advice.how));
+    }
     if let Some(alternatives) = story.alternatives(lang) {
         page.paragraph(INDENT, Ink::Warning, &alternatives);
     }

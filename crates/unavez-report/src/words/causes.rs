@@ -30,6 +30,14 @@ pub(crate) fn entry(cause: Cause) -> Entry {
         Cause::OutOfOrder => OUT_OF_ORDER,
         Cause::LostUpdate => LOST_UPDATE,
         Cause::Deadlock => DEADLOCK,
+        Cause::NoGuard => NO_GUARD,
+        Cause::CheckThenAct => CHECK_THEN_ACT,
+        Cause::LostWakeup => LOST_WAKEUP,
+        Cause::PublishedBeforeCommit => PUBLISHED_BEFORE_COMMIT,
+        Cause::SkippedByCursor => SKIPPED_BY_CURSOR,
+        Cause::ReplayedStep => REPLAYED_STEP,
+        Cause::VolatileGuard => VOLATILE_GUARD,
+        Cause::UnfencedRequest => UNFENCED_REQUEST,
     }
 }
 
@@ -311,5 +319,131 @@ const DEADLOCK: Entry = Entry {
     remedy: Text {
         en: "Take locks in one fixed order everywhere, or take them all in one step.",
         es: "Tomá los locks siempre en el mismo orden, o tomalos todos en un solo paso.",
+    },
+};
+
+const NO_GUARD: Entry = Entry {
+    title: Text { en: "no guard", es: "sin protección" },
+    text: Text {
+        en: "The same work arrives twice, as any sender or queue may deliver it, and nothing looks \
+             whether it has been done before doing it again.",
+        es: "El mismo trabajo llega dos veces, como puede pasar con cualquier emisor o cola, y nada se \
+             fija si ya se hizo antes de hacerlo de nuevo.",
+    },
+    remedy: Text {
+        en: "Send the action with a key made from the operation's id, or claim that id in one atomic step \
+             before acting.",
+        es: "Mandá la acción con una clave derivada del id de la operación, o reservá ese id en un solo \
+             paso atómico antes de actuar.",
+    },
+};
+
+const CHECK_THEN_ACT: Entry = Entry {
+    title: Text { en: "check-then-act race", es: "carrera entre consultar y actuar" },
+    text: Text {
+        en: "An attempt reads something and decides. Before it acts, another attempt makes that read \
+             untrue, and the first goes ahead all the same.",
+        es: "Un intento lee algo y decide. Antes de que actúe, otro intento hace que esa lectura deje de \
+             ser cierta, y el primero sigue igual.",
+    },
+    remedy: Text {
+        en: "Make the step that acts check the condition itself, or keep others from changing it until \
+             then.",
+        es: "Hacé que el paso que actúa compruebe él mismo la condición, o impedí que otros la cambien \
+             hasta entonces.",
+    },
+};
+
+const LOST_WAKEUP: Entry = Entry {
+    title: Text { en: "lost wakeup", es: "aviso perdido" },
+    text: Text {
+        en: "One attempt parks work for another to pick up, just as that one looks, finds none and \
+             leaves. Each counts on the other, and the work waits for ever.",
+        es: "Un intento deja trabajo para que lo tome otro, justo cuando ese mira, no encuentra nada y se \
+             va. Cada uno cuenta con el otro, y el trabajo espera para siempre.",
+    },
+    remedy: Text {
+        en: "Have each side write first and look afterwards, or do both under one lock. Failing that, let \
+             a job sweep up parked work.",
+        es: "Que cada lado escriba primero y mire después, o que haga las dos cosas bajo un mismo lock. \
+             Si no, que un job recoja el trabajo que quedó esperando.",
+    },
+};
+
+const PUBLISHED_BEFORE_COMMIT: Entry = Entry {
+    title: Text { en: "published before commit", es: "publicado antes del commit" },
+    text: Text {
+        en: "A message goes out before the data that it announces is visible. Its consumer is quick, \
+             finds nothing or an old value, and goes by that.",
+        es: "Un mensaje sale antes de que sean visibles los datos que anuncia. Quien lo consume es \
+             rápido, no encuentra nada o encuentra un valor viejo, y se guía por eso.",
+    },
+    remedy: Text {
+        en: "Make the data visible first and send afterwards, best from an outbox that commits with it. \
+             Or let the consumer try again when the data is missing.",
+        es: "Hacé visibles los datos primero y enviá después, mejor desde un outbox que se confirme con \
+             ellos. O que quien consume reintente cuando falten los datos.",
+    },
+};
+
+const SKIPPED_BY_CURSOR: Entry = Entry {
+    title: Text { en: "skipped by a cursor", es: "salteado por un cursor" },
+    text: Text {
+        en: "A saved position says that everything up to it is done. It moves past work that is \
+             unfinished or not yet visible, and nobody goes back for that.",
+        es: "Una posición guardada dice que todo lo anterior está hecho. Avanza más allá de un trabajo \
+             sin terminar o todavía invisible, y nadie vuelve a buscarlo.",
+    },
+    remedy: Text {
+        en: "Save a position only once all the work up to and at it is done, and make that work safe to \
+             repeat.",
+        es: "Guardá una posición recién cuando esté hecho todo el trabajo hasta ella inclusive, y hacé \
+             que ese trabajo se pueda repetir.",
+    },
+};
+
+const REPLAYED_STEP: Entry = Entry {
+    title: Text { en: "replayed step", es: "paso repetido" },
+    text: Text {
+        en: "Work has several parts, and a later one fails. The retry starts from the top, and repeats a \
+             part that was finished.",
+        es: "Un trabajo tiene varias partes, y falla una de las últimas. El reintento empieza desde el \
+             principio, y repite una parte que ya estaba terminada.",
+    },
+    remedy: Text {
+        en: "Give each part a key or a record of its own, so that a retry passes over those that are \
+             done.",
+        es: "Dale a cada parte su propia clave o su propio registro, para que un reintento saltee las que \
+             ya están hechas.",
+    },
+};
+
+const VOLATILE_GUARD: Entry = Entry {
+    title: Text { en: "guard in memory", es: "protección en memoria" },
+    text: Text {
+        en: "What keeps work from being done twice is in the memory of one process. Another replica never \
+             had it, and a restart loses it.",
+        es: "Lo que evita que un trabajo se haga dos veces está en la memoria de un proceso. Otra réplica \
+             nunca lo tuvo, y un reinicio lo pierde.",
+    },
+    remedy: Text {
+        en: "Keep the guard in a store that all processes share and that outlives them.",
+        es: "Guardá la protección en un almacén que compartan todos los procesos y que los sobreviva.",
+    },
+};
+
+const UNFENCED_REQUEST: Entry = Entry {
+    title: Text { en: "unfenced request", es: "llamada sin fencing" },
+    text: Text {
+        en: "An attempt is given up for lost, and a later one goes on. A call of the earlier one then \
+             lands in that later work, and the service cannot tell that it is out of date.",
+        es: "Se da por perdido un intento, y otro posterior sigue adelante. Después una llamada del \
+             primero cae sobre ese trabajo, y el servicio no puede saber que está vencida.",
+    },
+    remedy: Text {
+        en: "Make the write conditional on a version or on the attempt's own token, so that the service \
+             refuses one that is out of date.",
+        es: "Condicioná la escritura a una versión o al token del propio intento, para que el servicio \
+             rechace la que esté vencida.",
     },
 };

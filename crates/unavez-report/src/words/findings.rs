@@ -42,6 +42,14 @@ phrases! {
     plain_confirmation(answer, services, request) =>
         "The sender was told DONE at step {answer}, although {services} has not done what {request} asks.",
         "El emisor recibió DONE en el paso {answer}, aunque {services} no hizo lo que pide {request}.";
+    plain_unreversed(answer, services, request) =>
+        "The sender was told DONE at step {answer}, although the action of {services} that {request} should reverse stands.",
+        "El emisor recibió DONE en el paso {answer}, aunque sigue en pie la acción de {services} que {request} debía revertir.";
+    plain_reversed(answer, service, undo) =>
+        "The sender was told REJECTED at step {answer}, which promises that nothing is reversed. Yet {service} \
+         reversed its action at step {undo}.",
+        "El emisor recibió REJECTED en el paso {answer}, que promete que no se revierte nada. Pero {service} \
+         revirtió su acción en el paso {undo}.";
     plain_rejection(answer, service, action) =>
         "The sender was told REJECTED at step {answer}, which promises that nothing is done. Yet {service} \
          acted at step {action}.",
@@ -84,6 +92,7 @@ phrases! {
     acted_times(service, times) => "{service} acted {times} times", "{service} actuó {times} veces";
     acted_for_other(service, request) => "{service} acted for {request} instead", "{service} actuó por {request} en su lugar";
     did_not_act(service) => "{service} did not act", "{service} no actuó";
+    action_is_reversed(service) => "no action of {service} stands", "no queda ninguna acción de {service}";
     with_a_person() => "a person has taken it over", "quedó a cargo de una persona";
     waits_at(name, call) => "{name} waits at {call}.", "{name} espera en {call}.";
     still_in_flight(call) => "{call} is still on its way.", "{call} sigue en camino.";

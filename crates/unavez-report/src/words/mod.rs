@@ -19,6 +19,7 @@ macro_rules! phrases {
     };
 }
 
+mod advice;
 pub(crate) mod causes;
 mod findings;
 pub(crate) mod pictures;

@@ -4,6 +4,13 @@ phrases! {
     attempt(name) => "attempt {name}", "intento {name}";
     sender() => "sender", "emisor";
     receives(request) => "receives {request}", "recibe {request}";
+    handler_receives(handler, request) => "{handler} receives {request}", "{handler} recibe {request}";
+    in_process(text, number) => "{text} in process {number}", "{text} en el proceso {number}";
+    process(number) => "process {number}", "proceso {number}";
+    crashes_with_process(number) => "crashes with process {number}", "se cae con el proceso {number}";
+    crashes_too(name) => "so does {name}", "también {name}";
+    restarts() => "restarts", "se reinicia";
+    deed_for(deed, name) => "{deed} for {name}", "{deed} por {name}";
     starts(role) => "starts {role}", "arranca {role}";
     leaves_block(service) => "leaves the with block of {service}", "sale del bloque with de {service}";
     answers(answer) => "answers {answer}", "responde {answer}";

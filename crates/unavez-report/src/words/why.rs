@@ -73,6 +73,11 @@ phrases! {
          key (step {read}) and was taken for a repeat.",
         "{owner} usó la clave {key} (paso {write}). {request} es otra operación, pero vino con la misma clave \
          (paso {read}) y se la tomó por una repetición.";
+    why_parts_share_key(key, write, read) =>
+        "One part of the operation used the key {key} (step {write}). Another part came with the same key (step \
+         {read}) and was taken for a repeat.",
+        "Una parte de la operación usó la clave {key} (paso {write}). Otra parte vino con la misma clave (paso \
+         {read}) y se la tomó por una repetición.";
     why_hidden_payload(key, payload, write, other_payload, read, answer) =>
         "{key} was recorded for the payload {payload} (step {write}). A request with {other_payload} found that \
          key (step {read}) and was answered {answer}, although it asks for something else.",
@@ -142,4 +147,67 @@ phrases! {
     why_cycle(holds) =>
         "{holds}. Each waits for what another holds, so none of them can go on.",
         "{holds}. Cada uno espera lo que tiene otro, así que ninguno puede seguir.";
+    why_outdated(who, what, read, rival, change, act) =>
+        "{who} read {what} at step {read}, and {rival} then changed it (step {change}). {who} still went by what \
+         it had read (step {act}).",
+        "{who} leyó {what} en el paso {read}, y después {rival} lo cambió (paso {change}). {who} se siguió \
+         guiando por lo que había leído (paso {act}).";
+    why_parked(who, check, key, park, rival, look) =>
+        "Going by what it saw at step {check}, {who} left {key} for {rival} to pick up (step {park}). But {rival} \
+         had already looked and found nothing (step {look}), and nobody looks again.",
+        "Por lo que vio en el paso {check}, {who} dejó {key} para que lo tomara {rival} (paso {park}). Pero \
+         {rival} ya había mirado sin encontrar nada (paso {look}), y nadie vuelve a mirar.";
+    why_announced(who, service, publish, rival, what, look) =>
+        "{who} sent word through {service} at step {publish}, and {rival} went on from there to read {what} (step {look}).",
+        "{who} avisó por medio de {service} en el paso {publish}, y a partir de eso {rival} leyó {what} (paso {look}).";
+    visible_at(who, write) =>
+        "What {who} had announced became visible only at step {write}.",
+        "Lo que {who} había anunciado recién se hizo visible en el paso {write}.";
+    not_yet_visible(who) =>
+        "What {who} had announced was not visible yet.",
+        "Lo que {who} había anunciado todavía no era visible.";
+    why_replayed(service, first, failure, second) =>
+        "The part at {service} was finished at step {first}. In a later part {failure}, and the retry started from \
+         the top and did the finished one again (step {second}).",
+        "La parte de {service} terminó en el paso {first}. En una parte posterior {failure}, y el reintento empezó \
+         desde el principio y repitió la que ya estaba hecha (paso {second}).";
+    why_unguarded(service, first, who, second) =>
+        "{service} did the work at step {first}. {who} looked at nothing that could have told it so, and had it \
+         done again (step {second}).",
+        "{service} hizo el trabajo en el paso {first}. {who} no miró nada que se lo hubiera dicho, y lo mandó \
+         hacer de nuevo (paso {second}).";
+    why_in_memory(who, key, service, write) =>
+        "{who} noted {key} in {service}, which is in the memory of its process (step {write}).",
+        "{who} anotó {key} en {service}, que está en la memoria de su proceso (paso {write}).";
+    why_restarted(restart, who, miss) =>
+        "That process restarted (step {restart}), so {who} found nothing there (step {miss}).",
+        "Ese proceso se reinició (paso {restart}), así que {who} no encontró nada ahí (paso {miss}).";
+    why_other_process(who, miss) =>
+        "{who} ran in another process, and found nothing in its own copy (step {miss}).",
+        "{who} corrió en otro proceso, y no encontró nada en su propia copia (paso {miss}).";
+    why_unfenced(call, who, work, arrival) =>
+        "The call at step {call} seemed to fail but was still under way, and {who} went on without it (step {work}). \
+         It then landed in that later work (step {arrival}), and nothing turned it away.",
+        "La llamada del paso {call} pareció fallar pero seguía en curso, y {who} siguió sin ella (paso {work}). \
+         Después cayó sobre ese trabajo posterior (paso {arrival}), y nada la rechazó.";
+    why_superseded(who, work, earlier, call) =>
+        "{who} had taken over the request (step {work}), but the earlier attempt {earlier} was still running. Its \
+         call landed in that later work (step {call}), and nothing turned it away.",
+        "{who} ya se había hecho cargo del pedido (paso {work}), pero el intento anterior {earlier} seguía \
+         corriendo. Su llamada cayó sobre ese trabajo posterior (paso {call}), y nada la rechazó.";
+    why_behind_cursor(who, service, scan, cursor, advance, rival, entry) =>
+        "{who} listed {service} (step {scan}) and moved {cursor} on (step {advance}). The entry of {rival} appeared \
+         only at step {entry}, behind that position, where nobody looks again.",
+        "{who} listó {service} (paso {scan}) y avanzó {cursor} (paso {advance}). La entrada de {rival} recién \
+         apareció en el paso {entry}, detrás de esa posición, donde nadie vuelve a mirar.";
+    why_past_unfinished(cursor, advance, loss) =>
+        "{cursor} moved on at step {advance}, but {loss} with work up to that position still to do. Whoever goes \
+         on from there skips it.",
+        "{cursor} avanzó en el paso {advance}, pero {loss} y quedaba trabajo anterior a esa posición. Quien sigue \
+         desde ahí lo saltea.";
+    why_below_mark(other, cursor, advance, request, read) =>
+        "{other} came first and moved {cursor} on (step {advance}). {request} lies behind that position, and so was \
+         taken for done (step {read}).",
+        "{other} llegó primero y avanzó {cursor} (paso {advance}). {request} queda detrás de esa posición, y por \
+         eso se lo dio por hecho (paso {read}).";
 }

@@ -1,0 +1,130 @@
+//! How to get what a change asks for, with the service in question.
+//!
+//! This is the one place that knows the built-in services by their class. It only picks words.
+
+use unavez_engine::{CallSite, Change, ChangeKind, Step, Value};
+
+use super::history::History;
+use super::values::{is_free, is_token, passes};
+use crate::run::{Run, StepExt};
+
+pub(crate) fn how_to(run: &Run, change: &Change) -> String {
+    how(&History::new(run), change)
+}
+
+pub(super) fn how(h: &History, change: &Change) -> String {
+    let step_of = |call: &CallSite| {
+        let made = || h.all_runs().flatten().filter(|step| CallSite::of(step).as_ref() == Some(call));
+        made().find(|step| step.does_something()).or_else(|| made().find(|step| step.outcome().is_some()))
+    };
+    let steps: Vec<&Step> = change.calls.iter().filter_map(step_of).collect();
+    let (lang, service) = (h.lang, &*change.calls[0].service);
+    let class = h.class_of(service);
+    let other = change.calls.iter().map(|call| &*call.service).rfind(|other| *other != service);
+    match change.kind {
+        ChangeKind::Alone => alone(h, change, &steps),
+        ChangeKind::AllOrNone => match (other, class) {
+            (Some(other), _) => lang.get_outbox(service, other),
+            (None, "Postgres") if !is_in_transaction(h, change) => lang.get_transaction(service),
+            (None, "DynamoDB") => lang.get_transact_write(),
+            (None, "Redis") => lang.get_script(),
+            (None, "Table") => lang.get_one_row(),
+            (None, _) => lang.get_one_call(service),
+        },
+        ChangeKind::HarmlessToRepeat => harmless(h, change, steps.first().copied()),
+        ChangeKind::Reordered => lang.get_reordered(),
+        ChangeKind::NeverLate => match class {
+            "Provider" | "Stripe" => lang.get_same_key_until_sure(),
+            _ => lang.get_fencing_token(service),
+        },
+    }
+}
+
+fn alone(h: &History, change: &Change, steps: &[&Step]) -> String {
+    let (lang, service) = (h.lang, &*change.calls[0].service);
+    let acts_elsewhere =
+        steps.iter().find(|step| !step.effects.is_empty() && step.service() != Some(service));
+    let lapses =
+        h.cells.touches.iter().any(|it| it.changes() && !it.was_free && h.steps[it.step].has_service_fault());
+    let reads = steps.first().filter(|step| !step.does_something());
+    let Some(read) = reads.filter(|_| !lapses) else {
+        return match change.calls.last().map(|call| &*call.service) {
+            Some(last) if lapses => lang.get_fencing_token(last),
+            Some(last) if last != service => lang.get_lock(),
+            _ if h.class_of(service) == "Postgres" && !is_in_transaction(h, change) => {
+                lang.get_transaction(service)
+            }
+            _ => lang.get_one_call(service),
+        };
+    };
+    let finds_nothing = is_free(read.outcome().and_then(|outcome| outcome.value()));
+    let is_scan = read.outcome().and_then(|outcome| outcome.value()).is_some_and(Value::is_empty_collection);
+    let locks = read.writes().any(|write| matches!(write.value, Some(Value::Attempt(_))));
+    let writes_there = steps[1..].iter().any(|step| step.service() == Some(service) && step.does_something());
+    let atomically = match h.class_of(service) {
+        "Postgres" if finds_nothing && !is_scan => lang.get_unique_insert(),
+        "Postgres" if finds_nothing || locks => lang.get_advisory_lock(),
+        "Postgres" if is_in_transaction(h, change) => lang.get_for_update(),
+        "Postgres" => lang.get_for_update_in_transaction(),
+        _ if !writes_there && steps.len() > 1 => return lang.get_lock(),
+        "Table" if finds_nothing => lang.get_insert(service),
+        "Table" => lang.get_swap(service),
+        "Redis" => lang.get_nx(),
+        "DynamoDB" => lang.get_condition(),
+        _ => lang.get_conditional_write(service),
+    };
+    match acts_elsewhere.and_then(|step| step.service()) {
+        Some(provider) => format!("{atomically} {}", lang.act_only_then(provider)),
+        None => atomically,
+    }
+}
+
+fn harmless(h: &History, change: &Change, step: Option<&Step>) -> String {
+    let (lang, call) = (h.lang, &change.calls[0]);
+    let made = h.steps.iter().filter(|step| CallSite::of(step).as_ref() == Some(call));
+    let keys: Vec<&Value> =
+        made.filter(|step| !step.effects.is_empty()).filter_map(|step| stored_key(step)).collect();
+    let acts = step.is_some_and(|step| !step.effects.is_empty());
+    match h.class_of(&call.service) {
+        _ if keys.iter().any(|key| is_token(Some(key)) || *key != keys[0]) => lang.get_stable_key(),
+        _ if keys.len() > 1 => lang.get_lasting_key(&call.service),
+        "Provider" => lang.get_key("key"),
+        "Stripe" => lang.get_key("idempotency_key"),
+        "FifoQueue" => lang.get_key("message_deduplication_id"),
+        "Queue" | "StandardQueue" => lang.get_idempotent_consumer(),
+        _ if step.is_some_and(|step| stored_key(step).is_some() && !step.returns_nothing()) => {
+            lang.get_own_token()
+        }
+        "Postgres" => lang.get_unique_row(),
+        "DynamoDB" => lang.get_request_token(),
+        "" if acts => lang.get_any_key(&call.service),
+        _ => lang.get_id_with_the_write(),
+    }
+}
+
+/// The key that a call passed, and that its service looked for and then stored.
+pub(super) fn stored_key(step: &Step) -> Option<&Value> {
+    let looked_for = |key: &&Value| step.accesses.iter().any(|it| !it.write && it.key.as_ref() == Some(key));
+    let given = |key: &&Value| step.call().is_some_and(|call| passes(call, key));
+    step.writes()
+        .filter(|write| write.before.is_none())
+        .filter_map(|write| write.key.as_ref())
+        .filter(looked_for)
+        .find(given)
+}
+
+/// Whether the first call of a change is made inside a transaction of Postgres.
+fn is_in_transaction(h: &History, change: &Change) -> bool {
+    let first = &change.calls[0];
+    let Some(at) = h.steps.iter().position(|step| CallSite::of(step).as_ref() == Some(first)) else {
+        return false;
+    };
+    let earlier =
+        h.so_far(at).iter().map(|&step| h.steps[step]).filter(|step| step.service() == Some(&first.service));
+    let opens = |method: &str| match &*method.to_lowercase() {
+        "transaction" | "begin" => Some(true),
+        "__exit__" | "commit" | "rollback" => Some(false),
+        _ => None,
+    };
+    earlier.rev().find_map(|step| opens(step.method()?)) == Some(true)
+}

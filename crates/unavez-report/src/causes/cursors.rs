@@ -1,0 +1,94 @@
+//! Positions that move past work which is not done.
+
+use unavez_engine::{Answer, Property};
+
+use super::cells::Touch;
+use super::facts::Facts;
+use super::history::History;
+use super::uses::Use;
+use super::{Cause, Suspect};
+use crate::run::StepExt;
+
+/// The writes that move a cursor.
+fn advances<'h, 'a>(h: &'h History<'_, 'a>) -> impl Iterator<Item = &'h Touch<'a>> {
+    let leaves_work = !h.finding.property.is_safety() || h.breaks_own_rule();
+    h.cells
+        .touches
+        .iter()
+        .filter(move |write| leaves_work && write.changes() && h.use_of(write) == Use::Cursor)
+}
+
+/// An attempt listed its input and saved its place. An entry that the list lacked appeared afterwards,
+/// and those that start from that place pass it over.
+pub(super) fn behind<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    advances(h).find_map(|advance| {
+        let mut scans = h.cells.of(h.so_far(advance.step)).filter(|scan| scan.broad && scan.misses());
+        scans.find_map(|scan| {
+            let entry =
+                h.cells.after(scan).find(|entry| entry.claims() && !h.same_role(entry.step, scan.step))?;
+            // The entry's writer was under way when the list was made, so its place was already fixed.
+            let is_slow = h.start(entry.step) < scan.step;
+            let last = h.cells.after(advance).filter(|read| read.finds()).last();
+            let is_passed_over = last.is_some_and(|read| {
+                let is_work =
+                    |it: &Touch<'a>| it.changes() && it.cell != read.cell && h.use_of(it) != Use::Counter;
+                h.first_deed(read.step).is_none() && !h.cells.of(h.attempt(read.step)).any(is_work)
+            });
+            let facts = Facts::BehindCursor { advance: *advance, scan: scan.step, entry: entry.step };
+            h.suspect(Cause::SkippedByCursor, advance.cell.service, is_slow && is_passed_over, facts)
+        })
+    })
+}
+
+/// An attempt was cut off before some work, the saved place is past it, and nobody makes that call again.
+pub(super) fn past_unfinished<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    advances(h).find_map(|advance| {
+        // Whoever goes on must go by the cursor, and not by some other note of its function's.
+        let goes_by_cursor = |read: &Touch| {
+            let mut others = h.cells.of(h.attempt(read.step)).filter(|it| it.finds() && it.cell != read.cell);
+            !others.any(|it| !it.broad && h.cells.source(it).is_some_and(|write| is_note(h, write, it)))
+        };
+        let resumes = h.cells.after(advance).filter(|read| read.finds()).all(goes_by_cursor);
+        let mut losses = (0..h.finding.trace.len()).filter(|&step| h.loss(step) == Some(step));
+        losses.find_map(|loss| {
+            let lost_call = Some(h.steps[loss]).filter(|step| step.runs_in().is_none() || h.raises(loss));
+            let forgone = h.forgone(loss).into_iter().filter(|step| step.does_something());
+            let is_dropped =
+                forgone.chain(lost_call).filter_map(StepExt::call).any(|call| {
+                    let is_made = |step: usize| h.steps[step].call() == Some(call) && !h.is_idle(step);
+                    Some(&*call.method)
+                        != h.steps[advance.step].method().filter(|_| call.service == advance.cell.service)
+                        && !(0..h.steps.len()).any(is_made)
+                }) || h.forgone(loss).first().is_some_and(|step| is_skipped_write(h, step, advance));
+            let is_own = h.same_role(loss, advance.step) || h.steps[advance.step].attempt.is_none();
+            let facts = Facts::PastUnfinished { advance: *advance, loss };
+            h.suspect(Cause::SkippedByCursor, advance.cell.service, resumes && is_own && is_dropped, facts)
+        })
+    })
+}
+
+/// Whether a step of a rerun writes, beside the cursor, a cell that the failing run never does.
+fn is_skipped_write(h: &History, step: &unavez_engine::Step, advance: &Touch) -> bool {
+    let is_written = |key| h.cells.touches.iter().any(|touch| touch.changes() && touch.cell.key == key);
+    step.writes().any(|write| write.key.as_ref() != advance.cell.key && !is_written(write.key.as_ref()))
+}
+
+fn is_note(h: &History, write: &Touch, read: &Touch) -> bool {
+    h.same_role(write.step, read.step)
+        && h.rivals(write.step, read.step)
+        && !h.same_method(write.step, read.step)
+}
+
+/// A request was taken for a repeat because another operation had raised a high-water mark past it.
+pub(super) fn below_mark<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    let answer = h.answered(Answer::Done).filter(|_| h.violates(Property::FalseConfirmation))?;
+    let did_nothing = h.attempt(answer).iter().all(|&step| h.steps[step].effects.is_empty());
+    h.cells.of(h.so_far(answer)).filter(|read| read.finds() && !read.broad).find_map(|read| {
+        let advance = h.cells.source(read).filter(|write| !h.one_operation(write.step, answer))?;
+        // A shared key would be taken whichever came first. A mark stops only those below it.
+        let rank = |step| h.spec.requests.iter().position(|it| Some(&*it.label) == h.subject(step));
+        let is_mark = h.advances(advance) || rank(advance.step) > rank(answer);
+        let facts = Facts::BelowMark { advance: *advance, read: read.step };
+        h.suspect(Cause::SkippedByCursor, read.cell.service, did_nothing && is_mark, facts)
+    })
+}
