@@ -75,6 +75,7 @@ fn asking_for_less_fails_until_each_change_is_allowed_by_name() {
     diff("").exits(1).prints("4 fixed").prints("asks for less").prints("--allow max_faults");
     diff("--allow max_faults").exits(1).prints("--allow request:order-2");
     diff("--allow max_faults --allow request").exits(1);
+    diff("--faults 2 --allow request:order-2").exits(1).prints("0 fixed").prints("max_faults: 3 → 0");
     diff("--allow max_faults --allow request:order-2").exits(0).prints("3 → 0 (asks for less; allowed)");
     project.run("diff no_guard.once no_guard.once --allow max_faults").exits(0);
 }

@@ -26,7 +26,7 @@ fn every_command_and_format_states_what_was_set() {
         ("test m.once", "text json junit github sarif"),
         ("diff m.once m.once", "text json github sarif"),
         ("replay m.once saved.json", "text json"),
-        ("graph m.once --faults 0", "json"),
+        ("graph m.once --faults 0", "dot json"),
     ] {
         for format in formats.split(' ') {
             let output = project.run(&format!("{command} --format {format} --set KEYED=True")).stdout;
