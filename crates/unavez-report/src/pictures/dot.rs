@@ -8,7 +8,7 @@ use unavez_engine::{Arrow, Node, Spec, StateGraph};
 
 use crate::escape::{printable, wrap};
 use crate::run::{model_name, shorten};
-use crate::story::{MarkKind, lines, state_notes};
+use crate::story::{MarkKind, Summary, lines, state_notes};
 use crate::style::Lang;
 
 /// The most columns of a label.
@@ -30,11 +30,12 @@ pub fn dot(spec: &Spec, graph: &StateGraph, lang: Lang) -> String {
         &|_, edge| edge.weight().clone(),
         &|_, (_, node)| node.clone(),
     );
+    let title = Summary::heading(model_name(spec).to_owned(), spec, lang);
     format!(
         "digraph {{\n    graph [ label = {}, labelloc = t, fontname = monospace ]\n    \
          node [ shape = box, style = rounded, fontname = monospace, fontsize = 10 ]\n    \
          edge [ fontname = monospace, fontsize = 9 ]\n{body}}}\n",
-        label([model_name(spec).to_owned(), lang.graph_legend()], 2 * LABEL),
+        label([title, lang.graph_legend()], 2 * LABEL),
     )
 }
 

@@ -99,15 +99,16 @@ impl<'a> Comparison<'a> {
     }
 }
 
-/// Whether the new requests begin with the old ones, of which some have other ids.
+/// Whether the new requests begin with the old ones, of which some have other labels.
 fn only_renames_requests(old: &Spec, new: &Spec) -> bool {
     let (mut forth, mut back) = (HashMap::new(), HashMap::new());
     let same = |(a, b): (&Request, &Request)| {
         let one_to_one = *forth.entry(a.id.clone()).or_insert(b.id.clone()) == b.id
             && *back.entry(b.id.clone()).or_insert(a.id.clone()) == a.id;
-        one_to_one
-            && a.payload == b.payload
-            && (a.label == b.label || new.request(&a.label).is_none() && a.id != b.id)
+        // A label also changes when a second request comes to share the id.
+        let was_alone = || old.requests.iter().filter(|other| other.id == a.id).count() == 1;
+        let relabelled = || new.request(&a.label).is_none() && (a.id != b.id || was_alone());
+        one_to_one && a.payload == b.payload && (a.label == b.label || relabelled())
     };
     old.requests.len() <= new.requests.len() && old.requests.iter().zip(&new.requests).all(same)
 }

@@ -79,6 +79,7 @@ fn a_change_of_design_or_of_names_asks_for_no_less() {
         ("def charge", "def pay_once"),
         ("def small():", "def tiny():  # The same.\n   "),
         ("pay", "bank"),
+        ("payload=2)", "payload=2)\nrequest('b', payload=3)"),
         ("request(\"b\"", "request(\"order-2\""),
         ("\"key-expiry\"", "\"key-expiry\", at=pay"),
         ("\"key-expiry\"", "\"key-expiry\", because='keys last'"),

@@ -27,23 +27,30 @@ pub struct Summary {
     pub scope: Vec<String>,
 }
 
+impl Summary {
+    /// A heading, with the constants that differ from the source: `holds with WORKERS=3`.
+    pub(crate) fn heading(text: String, spec: &Spec, lang: Lang) -> String {
+        if spec.settings.is_empty() {
+            return text;
+        }
+        lang.with_settings(text, lang.all_of(settings(spec).into_iter().map(shorten)))
+    }
+}
+
 /// Sums up a report, which tells this many [`stories`](crate::stories).
 pub fn summary(spec: &Spec, report: &Report, stories: usize, style: &Style) -> Summary {
     let lang = style.lang;
     let ways = lang.ways_to_fail(lang.count(stories as u64, Noun::Way));
     let verdict = report.verdict();
-    let mut headline = match verdict {
+    let headline = match verdict {
         Verdict::Holds => lang.holds(),
         Verdict::Inconclusive => lang.inconclusive(),
         Verdict::Violated if report.complete() => ways,
         Verdict::Violated => lang.at_least(ways),
     };
+    let headline = Summary::heading(headline, spec, lang);
     let mut scope = vec![explored(spec, report, style)];
-    if !spec.settings.is_empty() {
-        let settings = Vec::from_iter(spec.settings.iter().map(|(name, value)| format!("{name}={value}")));
-        headline = lang.with_settings(headline, lang.all_of(settings.iter().map(shorten)));
-        scope.push(lang.settings(settings.join(", ")));
-    }
+    scope.extend((!spec.settings.is_empty()).then(|| lang.settings(settings(spec).join(", "))));
     scope.extend(spec.max_faults_because.as_deref().map(|reason| lang.budget_because(clause(reason))));
     scope.extend(spec.assumptions.iter().map(|assumption| assumed(spec, assumption, lang)));
     scope.extend(spec.assumptions.is_empty().then(|| lang.assumed_nothing()));
@@ -60,6 +67,10 @@ pub fn summary(spec: &Spec, report: &Report, stories: usize, style: &Style) -> S
         None => Vec::new(),
     };
     Summary { model: model_name(spec).to_owned(), verdict, headline, meaning, scope }
+}
+
+fn settings(spec: &Spec) -> Vec<String> {
+    spec.settings.iter().map(|(name, value)| format!("{name}={value}")).collect()
 }
 
 /// A reason as part of a sentence.
