@@ -53,9 +53,19 @@ impl<'a> Budget<'a> {
         Self { resources, start: Instant::now(), cancel: cancel.clone() }
     }
 
-    /// Explores every run of a model.
+    /// Explores every run of a model, and explains its findings.
     pub fn check(&self, model: &Model) -> Result<Report> {
-        self.spend(model, "states", |limits| unavez_engine::check(model, limits))
+        self.check_explaining_if(model, |_| true)
+    }
+
+    /// The same for a report that may never be shown. Explaining can cost as much as the search.
+    pub fn check_explaining_if(&self, model: &Model, shown: impl FnOnce(&Report) -> bool) -> Result<Report> {
+        self.spend(model, "states", |limits| {
+            unavez_engine::simulate(model, limits, |run| {
+                let report = run.check()?;
+                Ok(if shown(&report) { run.explain(report) } else { report })
+            })
+        })
     }
 
     /// Runs a search with what is left. Its progress is counted in `unit`.

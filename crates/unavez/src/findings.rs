@@ -99,9 +99,14 @@ pub fn alerts_of(some: &[Identity], spec: &Spec, report: &Report, style: &Style)
 }
 
 fn only(some: &[Identity], report: &Report) -> Report {
-    let mut part = report.clone();
-    part.findings.retain(|finding| some.contains(&Identity::of(finding)));
-    part
+    let is_kept = |index: &usize| some.contains(&Identity::of(&report.findings[*index]));
+    let kept = Vec::from_iter((0..report.findings.len()).filter(is_kept));
+    let mut findings = Vec::from_iter(kept.iter().map(|&index| report.findings[index].clone()));
+    // A what-if knows the other findings by their places.
+    for what_if in findings.iter_mut().flat_map(|finding| &mut finding.counterfactuals.what_if) {
+        what_if.remaining = what_if.remaining.iter().filter_map(|it| kept.binary_search(it).ok()).collect();
+    }
+    Report { findings, ..report.clone() }
 }
 
 /// Why a search is incomplete, and what to do about it.

@@ -106,10 +106,13 @@ impl Location {
 
 /// One alert for each way to fail, and one for the verdict unless those say it all.
 pub fn alerts(spec: &Spec, report: &Report, style: &Style) -> Vec<Alert> {
-    let stories = stories(spec, report, style.lang);
+    let lang = style.lang;
+    let stories = stories(spec, report, lang);
     let summary = summary(spec, report, stories.len(), style);
-    let mut alerts = Vec::from_iter(stories.iter().map(|story| {
-        let mut alert = failure(spec, report, story, style.lang);
+    let mut alerts = Vec::from_iter(stories.iter().zip(1..).map(|(story, number)| {
+        let mut alert = failure(spec, report, story, lang);
+        // A what-if knows the other ways to fail by their numbers.
+        alert.message[0].insert_str(0, &lang.finding_number(number));
         alert.message.push(summary.scope.join(" "));
         alert
     }));
@@ -132,6 +135,7 @@ fn failure(spec: &Spec, report: &Report, shown: &Story, lang: Lang) -> Alert {
 
     let mut message = vec![format!("{} ({})", shown.headline(), shown.needs(lang)), shown.why.clone()];
     message.extend(shown.remedy.as_ref().map(|remedy| lang.remedy_is(remedy)));
+    message.extend(shown.what_if.as_ref().map(|advice| format!("{} {}", advice.sentence, advice.how)));
     message.extend(shown.alternatives(lang));
     let others = shown.findings[1..].iter().map(|&index| story(spec, &report.findings[index], lang));
     let mut traces = vec![trace(spec, shown, &location, lang)];

@@ -4,6 +4,7 @@ phrases! {
     holds() => "holds", "se cumple";
     inconclusive() => "inconclusive", "sin conclusión";
     ways_to_fail(ways) => "{ways} to fail", "{ways} de fallar";
+    finding_number(number) => "Finding {number}: ", "Hallazgo {number}: ";
     at_least(ways) => "at least {ways}", "al menos {ways}";
     with_settings(verdict, settings) => "{verdict} with {settings}", "{verdict} con {settings}";
     holds_with(faults) =>

@@ -25,7 +25,10 @@ fn github_marks_the_line_that_does_the_harm() {
     let ran = project.run("check ./check_then_act.once --format github").exits(1);
     let head = |title| format!("error file=check_then_act.once,line={line},title={title}");
     assert_eq!(heads(&ran.stdout), [head("check-then-insert race"), head("lost confirmation")]);
-    ran.prints("%0AFix: ").prints("%0A6. attempt B: payments.act(order-1)");
+    ran.prints("::Finding 2: ")
+        .prints("%0AIf lines ")
+        .prints("%0AFix: ")
+        .prints("%0A6. attempt B: payments.act(order-1)");
 }
 
 #[test]

@@ -145,3 +145,16 @@ fn files_that_only_import_each_other_do_not_pass() {
     project.write("a.once", "from b import y\nx = 1\n").write("b.once", "from a import x\ny = 1\n");
     project.run("test .").refuses("a.once");
 }
+
+#[test]
+fn a_what_if_speaks_only_of_the_findings_that_are_shown() {
+    let project = Project::with(&[]);
+    let ran = |accepted: &[&str]| {
+        let lines = accepted.iter().map(|kind| format!("expect('duplicate-action', '{kind}')\n"));
+        project.write("m.once", crate::models::bare("check_then_act") + &String::from_iter(lines));
+        Vec::from_iter(project.run("test m.once").exits(1).stdout.split_whitespace()).join(" ")
+    };
+    let remains = "ran alone, this would be gone, and finding 2 would remain.";
+    assert!(ran(&["crash", "late-request", "lost-reply"]).contains(remains));
+    assert!(ran(&["crash", "late-request", "lost-reply", "lost-request"]).contains("this would be gone. "));
+}

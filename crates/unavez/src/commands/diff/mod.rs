@@ -60,7 +60,10 @@ impl Diff {
     pub fn run(&self, console: &mut Console) -> Result<Status> {
         let (old, new) = (self.changes.load(&self.old)?, self.changes.load(&self.new)?);
         let changes = self.review([old.spec(), new.spec()]);
-        let old = Side { spec: old.spec(), report: Budget::new(&self.resources).check(&old)? };
+        let old = Side {
+            spec: old.spec(),
+            report: Budget::new(&self.resources).check_explaining_if(&old, |_| false)?,
+        };
         let new = Side { spec: new.spec(), report: Budget::new(&self.resources).check(&new)? };
         let difference = Difference::between(&old, &new, changes);
         match self.format {

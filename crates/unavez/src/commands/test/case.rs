@@ -50,6 +50,14 @@ impl Grade {
     }
 }
 
+/// Whether each finding has its line.
+pub fn expects_all(lines: &[ExpectLine], report: &Report) -> bool {
+    let found = Identity::all(report);
+    let expected =
+        lines.iter().filter_map(|line| Some(line.identity.clone()?.among(&found, report.complete())));
+    found.is_subset(&expected.collect())
+}
+
 /// A model's findings beside what it expects.
 pub struct Comparison {
     pub model: Model,

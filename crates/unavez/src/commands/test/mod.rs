@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, ValueEnum, ValueHint};
+use unavez_engine::Report;
 use unavez_lang::Model;
 
 use crate::budget::Budget;
@@ -93,7 +94,9 @@ impl Test {
             Err(_) if self.update => update::stale_lines(&model)?,
             lines => lines?,
         };
-        let report = Budget::new(&self.resources).check(&model)?;
+        let shown =
+            |report: &Report| self.format == TestFormat::Json || !case::expects_all(&expected, report);
+        let report = Budget::new(&self.resources).check_explaining_if(&model, shown)?;
         let readable = expected.iter().all(|line| line.identity.is_some());
         let mut comparison = Comparison::new(model, report, expected);
         if self.update && comparison.report.complete() && !(readable && comparison.grade() == Grade::Passed) {
