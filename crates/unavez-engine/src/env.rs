@@ -34,6 +34,11 @@ pub trait Env {
     /// Whether this is the identity of an attempt that has neither ended nor crashed.
     fn running(&mut self, attempt: Opaque) -> Result<bool, Halt>;
 
+    /// In a method, whether the caller gets the reply: false for a late call, and for a lost reply.
+    fn heard(&mut self) -> Result<bool, Halt> {
+        Ok(true)
+    }
+
     /// Whether an opaque key sorts before another key. Both answers are tried, unless earlier ones
     /// in the run decide it: a key keeps its place for good.
     fn precedes(&mut self, key: Opaque, rival: Rival) -> Result<bool, Halt>;

@@ -12,6 +12,8 @@ use crate::monitor::Entry;
 pub struct Branch {
     pub end: End,
     pub faults: Faults,
+    /// The answer of `heard` that it rests on.
+    pub heard: Option<bool>,
     pub(super) fresh: u32,
     pub(super) new_identity: Option<u32>,
     pub(super) used: AtomicBool,

@@ -5,7 +5,9 @@ use smallvec::SmallVec;
 use super::branch::End;
 use super::execute::{Code, Inputs};
 use super::rules::affords;
-use super::{Actor, Edge, Faults, Instance, Location, Machine, Next, Part, Span, State, Transition, Visitor};
+use super::{
+    Actor, Edge, Faults, Instance, Location, Machine, Name, Next, Part, Span, State, Transition, Visitor,
+};
 use crate::reduction::late_calls;
 use crate::trace::Transit;
 
@@ -34,38 +36,73 @@ impl Machine<'_> {
         let behind = self.queued(state, sent).count() as u16;
         if behind == 0 {
             self.serve(state, sent, transition(Transit::Delivered), allowance, |state, mut edge, reply| {
-                let Some(reply) = reply.filter(|_| edge.continues()) else { return visit(state, &edge) };
-                self.resume(state, sent.actor, Some(reply), &edge, visit);
-                if affords(allowed, allowance - edge.faults.count, Faults::LOST_REPLY) {
+                let heard = edge.served.and_then(|it| it.branch.heard);
+                if heard != Some(false) {
+                    let Some(reply) = reply.filter(|_| edge.continues()) else { return visit(state, &edge) };
+                    self.resume(state, sent.actor, Some(reply), &edge, visit);
+                }
+                // A caller that goes on waiting has lost no reply.
+                let waits = reply.is_none()
+                    && edge.served.is_some_and(|it| matches!(it.branch.end, End::Served { .. }));
+                if heard != Some(true)
+                    && !waits
+                    && affords(allowed, allowance - edge.faults.count, Faults::LOST_REPLY)
+                {
                     edge.transition = transition(Transit::LostReply);
                     edge.faults = edge.faults + Faults::LOST_REPLY;
-                    self.resume(state, sent.actor, None, &edge, visit);
+                    self.time_out(state, sent, None, edge, visit);
                 }
             });
         }
         if affords(allowed, allowance, Faults::LOST_REQUEST) {
             let edge = Edge::new(transition(Transit::LostRequest), Faults::LOST_REQUEST);
-            self.resume(state, sent.actor, None, &edge, visit);
+            self.time_out(state, sent, None, edge, visit);
         }
         if affords(allowed, allowance, Faults::LATE_REQUEST) {
             let edge = Edge::new(transition(Transit::LateRequest), Faults::LATE_REQUEST);
-            state.trying(|state| {
-                if !late_calls::is_harmless(self, sent.service, inert) {
-                    self.delay(state, sent, behind);
-                }
-                self.resume(state, sent.actor, None, &edge, visit);
-            });
+            let is_kept = !late_calls::is_harmless(self, sent.service, inert);
+            self.time_out(state, sent, is_kept.then_some(behind), edge, visit);
         }
     }
 
-    /// Puts a call in flight. Its caller gets an identity now, since the method may ask for it later.
-    fn delay(&self, state: &mut State, sent: Sent, behind: u16) {
+    /// The caller gives up on its call. One that stays in flight is `behind` that many others.
+    #[inline]
+    fn time_out<'m>(
+        &'m self,
+        state: &mut State,
+        sent: Sent,
+        behind: Option<u16>,
+        mut edge: Edge<'m>,
+        visit: Visitor<'_, 'm>,
+    ) {
+        state.trying(|state| {
+            let closed = self.disconnect(state, sent.actor, sent.service, behind.is_some(), &mut edge);
+            if !edge.continues() {
+                return visit(state, &edge);
+            }
+            if let Some(behind) = behind {
+                self.delay(state, sent, behind, closed);
+            }
+            self.resume(state, sent.actor, None, &edge, visit);
+        });
+    }
+
+    /// Puts a call in flight, in the name of its `closed` connection or else of its caller. The caller gets
+    /// an identity now, since the method may ask for it later.
+    fn delay(&self, state: &mut State, sent: Sent, behind: u16, closed: Option<Name>) {
         let caller = state.actors()[sent.actor];
-        let identity = caller.identity.or(Some(state.next_name));
-        let location =
-            self.intern_location(Location::Late { service: sent.service, call: sent.call.shape, behind });
+        let identity = closed.or(caller.identity).or(Some(state.next_name));
+        let bound = closed.is_some_and(|closed| state.service_holds(sent.slot, closed));
+        let location = self.intern_location(Location::Late {
+            service: sent.service,
+            call: sent.call.shape,
+            behind,
+            bound,
+        });
         state.next_name += 1;
-        state.set_actor(sent.actor, Actor { identity, ..caller });
+        if closed.is_none() {
+            state.set_actor(sent.actor, Actor { identity, ..caller });
+        }
         state.add_actor(Actor { location, assignment: None, names: sent.call.names, identity });
     }
 
@@ -79,6 +116,9 @@ impl Machine<'_> {
     ) {
         let transition = Transition::Arrive { actor: sent.actor as u32 };
         self.serve(state, sent, transition, allowance, |state, mut edge, reply| {
+            if edge.served.is_some_and(|it| it.branch.heard == Some(true)) {
+                return;
+            }
             if let Some(error) =
                 edge.served.and_then(|it| it.branch.error_if_late()).filter(|_| edge.continues())
             {
@@ -87,9 +127,10 @@ impl Machine<'_> {
             if reply.is_some() {
                 for at in self.queued(state, sent).collect::<SmallVec<[usize; 4]>>() {
                     let actor = state.actors()[at];
-                    if let Location::Late { service, call, behind } = *self.location(actor.location).0 {
+                    if let Location::Late { service, call, behind, bound } = *self.location(actor.location).0
+                    {
                         let location =
-                            self.intern_location(Location::Late { service, call, behind: behind - 1 });
+                            self.intern_location(Location::Late { service, call, behind: behind - 1, bound });
                         state.set_actor(at, Actor { location, ..actor });
                     }
                 }
@@ -158,6 +199,7 @@ impl Machine<'_> {
         let changed = before.shape != shape || !state.names(before.names).iter().eq(state.names(names));
         if changed {
             state.set_service(slot, Part { shape, names });
+            self.drop_calls_of_forgotten_connections(state, slot);
         }
         instance.branch.deeds().iter().for_each(|deed| self.perform(state, instance, deed));
         (edge.breaches, edge.next) = self.judge_step(state, changed.then_some(slot));

@@ -37,6 +37,8 @@ pub struct Log {
     pub faults: Faults,
     /// What it was told by `running`.
     pub guards: Vec<(u32, bool)>,
+    /// What it was told by `heard`.
+    pub heard: Option<bool>,
     /// What it was told by `precedes`.
     pub order: Order,
     pub fresh: u32,
@@ -98,7 +100,8 @@ pub fn every_way<T>(
             result =
                 Err(error.help("choose among fewer items, or spread the choices over several calls").into());
         }
-        let certain = log.faults.count == 0 && log.guards.is_empty() && log.order.0.is_empty();
+        let certain =
+            log.faults.count == 0 && log.guards.is_empty() && log.heard.is_none() && log.order.0.is_empty();
         let open = log.choices.iter().rposition(|&(answer, count)| answer + 1 < count);
         let cut = machine.budget.poll().is_some() && open.is_some() && count >= ALWAYS_FINISHED;
         if cut {
@@ -178,6 +181,11 @@ impl Env for Chooser<'_> {
         let answer = !all_busy && self.choose(2)? == 0;
         self.log.guards.push((attempt, answer));
         Ok(answer)
+    }
+
+    fn heard(&mut self) -> Result<bool, Halt> {
+        let heard = self.log.heard.map_or_else(|| self.choose(2).map(|answer| answer == 0), Ok)?;
+        Ok(*self.log.heard.insert(heard))
     }
 
     fn precedes(&mut self, key: Opaque, rival: Rival) -> Result<bool, Halt> {

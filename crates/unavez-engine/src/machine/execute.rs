@@ -250,6 +250,7 @@ impl Machine<'_> {
         Branch {
             end,
             faults: log.faults,
+            heard: log.heard,
             fresh: log.fresh,
             new_identity: log.new_identity,
             used: false.into(),

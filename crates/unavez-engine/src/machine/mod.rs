@@ -3,6 +3,7 @@
 mod branch;
 mod calls;
 mod chooser;
+mod connections;
 mod coverage;
 mod edge;
 mod execute;
@@ -108,6 +109,8 @@ pub struct Machine<'p> {
     evaluations: Memo<Box<[u32]>, predicates::Evaluation>,
     /// For each predicate, every service that it has been seen to read.
     predicate_reads: Arc<[AtomicU64]>,
+    /// For each service that has connections, the calls of [`Service::disconnect`](crate::Service::disconnect).
+    disconnects: Box<[Option<[ShapeId; 2]>]>,
     /// The built-in faults that can strike a call to each service.
     allowed_at: Box<[FaultKinds]>,
     /// Those that can strike elsewhere.
@@ -123,7 +126,7 @@ impl<'p> Machine<'p> {
         let spec = program.spec();
         let allowed_at =
             |at: usize| if spec.services[at].local { 0 } else { faults::built_in_allowed(spec, Some(at)) };
-        let machine = Self {
+        let mut machine = Self {
             program,
             spec,
             monitor: Monitor::new(spec),
@@ -143,11 +146,15 @@ impl<'p> Machine<'p> {
             executions: Memo::default(),
             evaluations: Memo::default(),
             predicate_reads: spec.predicates.iter().map(|_| AtomicU64::new(0)).collect(),
+            disconnects: Box::default(),
             allowed_at: (0..spec.services.len()).map(allowed_at).collect(),
             allowed: faults::built_in_allowed(spec, None),
             faults_withheld: AtomicBool::new(false),
             truncated: AtomicBool::new(false),
         };
+        let intern = |calls: &[Packed; 2]| calls.each_ref().map(|call| machine.intern(Owner::Message, call));
+        machine.disconnects =
+            spec.services.iter().map(|service| service.disconnect.as_ref().map(intern)).collect();
         let unaliased = machine.intern_aliasing(&[0]);
         debug_assert_eq!(unaliased, execute::UNALIASED);
         machine
@@ -255,9 +262,9 @@ impl<'p> Machine<'p> {
                 LocationSummary { order, names: call.names + local.names }
             }
             Location::Returning { .. } => LocationSummary { order: stable.hash_one(location), names: 0 },
-            Location::Late { service, call, behind } => {
+            Location::Late { service, call, behind, bound } => {
                 let call = self.shape(call);
-                LocationSummary { order: stable.hash_one((service, call, behind)), names: call.names }
+                LocationSummary { order: stable.hash_one((service, call, behind, bound)), names: call.names }
             }
         };
         self.locations.find_or(&location, || (location, summary())).0

@@ -137,7 +137,7 @@ impl Machine<'_> {
         (self.intern_breaches(breaches), if ends { Next::Ends } else { Next::Continues })
     }
 
-    fn intern_breaches(&self, breaches: Vec<Breach>) -> &[Breach] {
+    pub(super) fn intern_breaches(&self, breaches: Vec<Breach>) -> &[Breach] {
         self.breaches.key(self.breaches.find_or(&breaches, || (breaches.clone(), ())).0)
     }
 

@@ -93,16 +93,17 @@ impl Machine<'_> {
             Location::Returning { assignment, answer } => {
                 self.finish(state, actor, (assignment, answer), allowance, visit);
             }
-            Location::Late { service, call, behind: 0 } => {
+            Location::Late { service, call, behind: 0, .. } => {
                 let sent = Sent { actor, service, slot: service.into(), call: Part { shape: call, names } };
                 return self.arrive(state, sent, allowance, visit);
             }
             Location::Late { .. } => return,
         }
         if self.spec.processes.is_none() && affords(self.allowed, allowance, Faults::CRASH) {
+            let mut edge = Edge::new(Transition::Crash { actor: actor as u32 }, Faults::CRASH);
             state.trying(|state| {
-                state.set_actor(actor, Actor::GONE);
-                visit(state, &Edge::new(Transition::Crash { actor: actor as u32 }, Faults::CRASH));
+                self.kill(state, actor, &mut edge);
+                visit(state, &edge);
             });
         }
     }
@@ -202,12 +203,13 @@ impl Machine<'_> {
         });
     }
 
-    /// A process dies with its attempts and its memory. No predicate can read that, so there is nothing to judge.
+    /// A process dies with its attempts and its memory. No predicate can read that memory.
     fn restart<'m>(&'m self, state: &mut State, process: u8, visit: Visitor<'_, 'm>) {
+        let mut edge = Edge::new(Transition::Restart { process }, Faults::CRASH);
         state.trying(|state| {
             for at in 0..state.actors().len() {
                 if state.actors()[at].assignment.is_some_and(|assignment| assignment.process == process) {
-                    state.set_actor(at, Actor::GONE);
+                    self.kill(state, at, &mut edge);
                 }
             }
             for (slot, &(service, owner)) in self.slots.all().iter().enumerate() {
@@ -215,7 +217,7 @@ impl Machine<'_> {
                     state.set_service(slot, self.initial_part(service));
                 }
             }
-            visit(state, &Edge::new(Transition::Restart { process }, Faults::CRASH));
+            visit(state, &edge);
         });
     }
 

@@ -66,6 +66,8 @@ pub enum Location {
         service: u16,
         call: ShapeId,
         behind: u16,
+        /// Whether it is lost once the service forgets the connection that it was sent on.
+        bound: bool,
     },
 }
 
@@ -229,6 +231,10 @@ impl State {
 
     pub fn is_running(&self, name: Name) -> bool {
         self.actors.iter().any(|actor| actor.assignment.is_some() && actor.identity == Some(name))
+    }
+
+    pub fn service_holds(&self, slot: usize, name: Name) -> bool {
+        self.names(self.services[slot].names).contains(&name)
     }
 
     /// Whether a service or an actor's variables hold a name.

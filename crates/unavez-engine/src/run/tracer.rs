@@ -53,6 +53,12 @@ impl Tracer {
                 self.participants[who].site = Some(site);
             }
         }
+        // Any other new name is that of a connection that the step has closed.
+        if let Some(attempt) = &step.attempt {
+            for name in cursor.state.next_name..after.next_name {
+                self.labels.entry(name).or_insert_with(|| Value::Attempt(attempt.name.clone()));
+            }
+        }
         let built_in = match edge.transition {
             Transition::Call { transit: Transit::LostReply, .. } => Faults::LOST_REPLY,
             _ if edge.served.is_some() => Faults::NONE,

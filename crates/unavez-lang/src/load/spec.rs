@@ -9,7 +9,7 @@ use unavez_engine::{
 
 use super::{Loader, error_in, names};
 use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
-use crate::vm::Machine;
+use crate::vm::{Call, Machine};
 use crate::world::{Declared, Delivery};
 use definition::definition;
 
@@ -138,6 +138,7 @@ impl Loader<'_> {
                 events: class.events().map(|event| self.unit.name(event.name).to_owned()).collect(),
                 ordered: class.ordered,
                 local: class.local,
+                disconnect: Call::of_disconnect(class, &self.unit)?,
             });
         }
         Ok(services)

@@ -23,7 +23,7 @@ builtins! {
 
     Choose "choose" Unique "unique" Attempt "attempt" Sleep "sleep" Running "running" Wait "wait"
     Block "block" Within "within" Fault "fault" Effect "effect" Undo "undo" Escalate "escalate"
-    Operation "operation" BoundReached "bound_reached"
+    Heard "heard" DeepCopy "deepcopy" Operation "operation" BoundReached "bound_reached"
 
     Request "request" AssumeNo "assume_no" MaxFaults "max_faults" Expect "expect" Part "part" Processes "processes"
     Handler "handler" Job "job" Task "task" Invariant "invariant" Eventually "eventually"

@@ -10,14 +10,14 @@ use crate::value::{Builtin, Kind, Res, Trap, Value, refuse};
 impl Machine<'_> {
     /// Checks that the running code may use a built-in.
     fn permit(&self, builtin: Builtin) -> Res<()> {
-        use Builtin::{Attempt, Block, Choose, Sleep, Unique, Within};
+        use Builtin::{Attempt, Block, Choose, Heard, Sleep, Unique, Within};
         let (problem, help) = match (builtin, self.mode) {
             (Sleep, Mode::Attempt(_)) => return Ok(()),
             (Sleep, _) => (
                 "can be used only in a handler, a job or a task",
                 "remove it: every delay is explored anyway",
             ),
-            (Attempt | Block | Within, Mode::Event(_)) => (
+            (Attempt | Block | Heard | Within, Mode::Event(_)) => (
                 "cannot be used in an event, which has no caller",
                 "store `attempt()` in a method; to wait, use `wait`",
             ),
@@ -48,6 +48,9 @@ impl Machine<'_> {
             }
             return declare(self, args);
         }
+        if builtin == Builtin::DeepCopy {
+            return args.take(1).and_then(|[value]| self.copy(value));
+        }
         self.permit(builtin)?;
         let only = |name| self.bind(args, 1, [name]).map(|[value]| value);
         match builtin {
@@ -70,6 +73,7 @@ impl Machine<'_> {
                 let opaque = match builtin {
                     Builtin::Block => return Err(Box::new(Trap::Block)),
                     Builtin::Within => return Ok(Value::Bool(self.within)),
+                    Builtin::Heard => return Ok(Value::Bool(self.env.heard()?)),
                     Builtin::Unique => self.env.unique(),
                     _ if matches!(self.mode, Mode::Setup(_)) => return Ok(Value::None),
                     _ => self.env.attempt(),
