@@ -1,4 +1,4 @@
-//! The PostgreSQL and Redis contracts allow whatever the real servers do.
+//! The PostgreSQL, Redis and Temporal contracts allow whatever the real servers do.
 //!
 //! `tests/servers` starts the servers. Without them, the tests that need one are skipped.
 
@@ -9,3 +9,4 @@ mod redis;
 mod runs;
 mod servers;
 mod shelf;
+mod temporal;

@@ -1,9 +1,11 @@
 //! Follows every run of a contract that agrees with what a server has done so far.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use unavez_engine::{Action, Choice, Limits, Outcome, Run, Step, Value};
 use unavez_lang::{LIBRARY, Model, Options};
+
+use crate::common;
 
 /// A built-in contract, or a broken twin of one.
 pub struct Contract(String);
@@ -19,11 +21,20 @@ impl Contract {
         Self(self.0.replace(right, wrong))
     }
 
+    fn load(&self, model: &str) -> Model {
+        Model::from_source("model.once", &format!("{}\n{model}", self.0), None, &Options::default())
+            .unwrap_or_else(|failure| panic!("{:?} in\n{model}", failure.error))
+    }
+
+    /// The findings of a model that uses the contract, each as its property and its faults.
+    pub fn findings(&self, model: &str) -> BTreeSet<String> {
+        let report = unavez_engine::check(&self.load(model), &common::limits());
+        common::findings(&report.unwrap_or_else(|failure| panic!("{:?} in\n{model}", failure.error)))
+    }
+
     /// Gives `steer` the first run of a model that uses the contract.
     pub fn simulate<T>(&self, model: &str, steer: impl FnOnce(Run) -> T) -> T {
-        let loaded =
-            Model::from_source("model.once", &format!("{}\n{model}", self.0), None, &Options::default())
-                .unwrap_or_else(|failure| panic!("{:?} in\n{model}", failure.error));
+        let loaded = self.load(model);
         let limits = Limits { threads: 1, ..Limits::default() };
         unavez_engine::simulate(&loaded, &limits, |run| Ok(steer(run))).unwrap()
     }

@@ -1,8 +1,8 @@
 //! The textbook anomalies, each as the history that shows it.
 
 use super::schedule::{History, Round, Schedule};
-use super::statement::Locking;
 use super::statement::Statement::{self, Begin, Close, Commit, Rollback};
+use super::statement::{Conflict, Locking};
 
 pub struct Anomaly {
     pub name: &'static str,
@@ -22,8 +22,12 @@ impl Anomaly {
             replies: [(session, reply.to_owned())].into(),
         });
         let closes = sessions.map(|session| Round { session, statement: Close, replies: [].into() });
-        let history =
-            History { rounds: answered.chain(closes).collect(), rows: rows.to_owned(), acted: [].into() };
+        let history = History {
+            rounds: answered.chain(closes).collect(),
+            rows: rows.to_owned(),
+            acted: [].into(),
+            indexed: false,
+        };
         Self { name, levels, history }
     }
 
@@ -33,20 +37,24 @@ impl Anomaly {
             sessions.resize(sessions.len().max(round.session + 1), Vec::new());
             sessions[round.session].push(round.statement);
         }
-        Schedule { sessions, turns: self.history.rounds.iter().map(|round| round.session).collect() }
+        Schedule {
+            sessions,
+            turns: self.history.rounds.iter().map(|round| round.session).collect(),
+            indexed: false,
+        }
     }
 }
 
 fn get(key: u8) -> Statement {
-    Statement::Get { key, for_update: false }
+    Statement::Get { key, locking: Locking::None }
 }
 
 fn set(key: u8, value: u8) -> Statement {
-    Statement::Update { key, value, below: None }
+    Statement::Update { key, value: Some(value), below: None, returning: false }
 }
 
 fn insert(key: u8, value: u8) -> Statement {
-    Statement::Insert { key, value, on_conflict: None }
+    Statement::Insert { key, value, on_conflict: Conflict::FAILS, returning: false }
 }
 
 const SCAN: Statement = Statement::Scan { below: None, locking: Locking::None, first_only: false };

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use unavez_engine::{Action, Run, Step};
 
-use super::schedule::History;
-use super::statement::{ROWS, Statement};
-use crate::runs::{Contract, after, dict, distinct, exhaust, reply, take, truth};
+use super::schedule::{History, Round};
+use super::statement::{INDEXED, ROWS, Statement};
+use crate::runs::{Contract, after, dict, distinct, exhaust, or_none, reply, take};
 
 /// `Err` names the first round that no run of the contract can match.
 pub fn allows(contract: &Contract, level: &str, history: &History) -> Result<(), String> {
@@ -85,7 +85,7 @@ fn ends_as(run: &Run, history: &History) -> bool {
 fn model(level: &str, sessions: usize, history: &History) -> String {
     let mut text = format!(
         r#"
-db = Postgres(isolation="{level}", rows={rows})
+db = Postgres(isolation="{level}", rows={rows}, unique={unique})
 requests = [request(f"action-{{session}}") for session in range({sessions})]
 assume_no("lost-request", "lost-reply", "late-request", "duplicate", "give-up")
 max_faults({sessions})
@@ -108,22 +108,30 @@ def transaction(statements, commits):
             raise DatabaseError()
 "#,
         rows = dict(ROWS),
+        unique = or_none(history.indexed.then(|| format!("{{None: lambda v: {INDEXED}}}"))),
     );
     for session in 0..sessions {
         let own = history.rounds.iter().filter(|round| round.session == session);
-        let statements: Vec<_> = own.map(|round| round.statement).collect();
-        let calls: String = statements
-            .iter()
-            .filter_map(|it| it.call(session))
-            .map(|call| format!("lambda: {call}, "))
-            .collect();
-        let body = if statements.contains(&Statement::Begin) {
-            let commits = truth(statements.contains(&Statement::Commit));
-            format!("send(lambda: transaction([{calls}], {commits}))")
-        } else {
-            format!("for statement in [{calls}]:\n        send(statement)")
-        };
-        text += &format!("\n@task\ndef session_{session}():\n    {body}\n");
+        let (mut calls, mut open) = (String::new(), 0);
+        for Round { statement, replies, .. } in own {
+            match (statement, statement.call(session)) {
+                (_, Some(call)) => calls += &format!("lambda: {call}, "),
+                (Statement::Begin | Statement::Savepoint, _) if replies[&session] == "db" => {
+                    calls += "lambda: transaction([";
+                    open += 1;
+                }
+                (Statement::Savepoint, _) => calls += "lambda: transaction([], False), ",
+                (Statement::Close, _) => calls += &"], False), ".repeat(open),
+                (end, _) => {
+                    let commits = matches!(end, Statement::Commit | Statement::Release);
+                    calls += if commits { "], True), " } else { "], False), " };
+                    open -= 1;
+                }
+            }
+        }
+        text += &format!(
+            "\n@task\ndef session_{session}():\n    for statement in [{calls}]:\n        send(statement)\n"
+        );
     }
     text
 }

@@ -1,6 +1,7 @@
 //! The contract `postgres` against a PostgreSQL server.
 
 mod anomalies;
+mod connections;
 mod contract;
 mod schedule;
 mod server;
@@ -31,7 +32,9 @@ fn compare(level: &str, rare: &[&str]) {
         allows(&contract, level, &history)
     });
     for &outcome in
-        ["a wait", "UniqueViolation", "InFailedSqlTransaction", "DeadlockDetected"].iter().chain(rare)
+        ["a wait", "UniqueViolation", "InFailedSqlTransaction", "DeadlockDetected", "LockNotAvailable"]
+            .iter()
+            .chain(rare)
     {
         assert!(met.borrow().contains(outcome), "no schedule met {outcome}");
     }
@@ -95,14 +98,27 @@ fn the_server_refutes_each_broken_twin() {
         "            return self._finish(txn, False)\n",
     );
     twin("WHERE is not tested again", 0, "return row if _matches(row, where) else NO_ROW", "return row");
-    twin("SKIP LOCKED waits", 0, "if skip_locked and not self._is_free(key):", "if False:");
+    twin("SKIP LOCKED waits", 0, "if if_locked == \"skip\" and not self._is_free(key):", "if False:");
+    twin("NOWAIT waits", 0, "self._fail(LockNotAvailable())", "pass");
+    twin("a function sees no row", 0, "row(deepcopy(found))", "row(0)");
+    twin("RETURNING gives the old row", 0, "found if row == NO_ROW else row", "found");
+    twin("the second index allows duplicates", 0, "self._fail(UniqueViolation(entry[-1]))", "pass");
+    twin(
+        "a value that is being removed is free",
+        0,
+        "self._entries(key, self._latest(txn, key)):\n",
+        "[]:\n",
+    );
+    twin("DO NOTHING covers only the key", 0, "return list(rivals)", "pass");
+    twin(
+        "a savepoint keeps its locks",
+        0,
+        "self._unlock(txn[\"locks\"] - saved[\"locks\"])",
+        "saved[\"locks\"] = txn[\"locks\"]",
+    );
+    twin("an error outlasts its savepoint", 0, "            self.failed.pop(attempt(), None)\n", "");
     twin("deadlocks last", 0, "self._fail(DeadlockDetected())", "pass");
     twin("actions are dropped", 0, "effect(req)", "pass");
     twin("there is no snapshot", 1, "return self.isolation != \"read committed\"", "return False");
-    twin(
-        "serializable never raises a false alarm",
-        2,
-        "if txn[\"reads\"] and self.snapshots[attempt()] and",
-        "if False and",
-    );
+    twin("serializable never raises a false alarm", 2, "if txn[\"reads\"] and", "if False and");
 }

@@ -14,6 +14,8 @@ pub struct Schedule {
     pub sessions: Vec<Vec<Statement>>,
     /// Whose turn it is. One that waits or has closed passes it on to the next.
     pub turns: Vec<usize>,
+    /// Whether the table has a second unique index.
+    pub indexed: bool,
 }
 
 /// One statement is sent, and the server comes to rest.
@@ -32,6 +34,7 @@ pub struct History {
     pub rows: String,
     /// The sessions whose action was committed.
     pub acted: BTreeSet<usize>,
+    pub indexed: bool,
 }
 
 impl fmt::Display for History {
@@ -39,7 +42,7 @@ impl fmt::Display for History {
         for (number, Round { session, statement, replies }) in self.rounds.iter().enumerate() {
             writeln!(out, "{number}: session {session} {statement:?} -> {replies:?}")?;
         }
-        writeln!(out, "rows {}, actions {:?}", self.rows, self.acted)
+        writeln!(out, "rows {}, actions {:?}, second index {}", self.rows, self.acted, self.indexed)
     }
 }
 
@@ -60,9 +63,14 @@ pub fn any_schedule() -> impl Strategy<Value = Schedule> {
 fn schedule_of(wanted: fn(&Statement) -> bool) -> impl Strategy<Value = Schedule> {
     let calls = |most| vec(any_call().prop_filter("another theme", wanted), 1..=most);
     let end = prop_oneof![8 => Just(Some(Statement::Commit)), 1 => Just(Some(Statement::Rollback)), 1 => Just(None)];
-    let transaction = (calls(4), end)
-        .prop_map(|(calls, end)| [Statement::Begin].into_iter().chain(calls).chain(end).collect());
+    let leave = prop_oneof![Just(Statement::Release), Just(Statement::RollbackToSavepoint)];
+    let savepoint = (calls(2), leave)
+        .prop_map(|(calls, leave)| [vec![Statement::Savepoint], calls, vec![leave]].concat());
+    let pieces = vec(prop_oneof![7 => calls(1), 1 => savepoint], 1..=4);
+    let transaction = (pieces, end)
+        .prop_map(|(pieces, end)| [Statement::Begin].into_iter().chain(pieces.concat()).chain(end).collect());
     let session = prop_oneof![5 => transaction, 1 => calls(3)]
         .prop_map(|statements| [statements, vec![Statement::Close]].concat());
-    (vec(session, 2..=3), vec(0..6usize, 21)).prop_map(|(sessions, turns)| Schedule { sessions, turns })
+    (vec(session, 2..=3), vec(0..6usize, 21), proptest::bool::weighted(0.3))
+        .prop_map(|(sessions, turns, indexed)| Schedule { sessions, turns, indexed })
 }

@@ -7,7 +7,7 @@ use std::thread::{self, JoinHandle};
 use postgres::{Client, Config, NoTls, SimpleQueryMessage};
 
 use super::schedule::{History, Round, Schedule};
-use super::statement::{ROWS, Statement};
+use super::statement::{INDEXED, ROWS, Statement};
 use crate::runs::{dict, or_none, truth};
 use crate::servers::{self, HOST, until};
 
@@ -35,10 +35,34 @@ impl Database {
         Some(Self(config))
     }
 
-    pub fn run(&self, level: &str, schedule: &Schedule) -> History {
-        let mut watcher = self.0.connect(NoTls).unwrap();
+    pub fn connect(&self) -> Client {
+        self.0.connect(NoTls).unwrap()
+    }
+
+    /// How to connect through a proxy on this port of loopback.
+    pub fn through(&self, port: u16) -> Config {
+        let mut config = Config::new();
+        config.host(HOST).port(port).user("unavez").dbname(self.0.get_dbname().unwrap());
+        config.password(self.0.get_password().unwrap()).clone()
+    }
+
+    pub fn port(&self) -> u16 {
+        self.0.get_ports()[0]
+    }
+
+    /// Puts back the first rows, and returns a connection.
+    pub fn reset(&self, indexed: bool) -> Client {
+        let mut client = self.connect();
         let rows = ROWS.map(|row| format!("{row:?}")).join(", ");
-        watcher.batch_execute(&format!("DELETE FROM t; DELETE FROM actions; SELECT setval('s', 1, false); INSERT INTO t VALUES {rows}")).unwrap();
+        client.batch_execute(&format!("DROP INDEX IF EXISTS second; DELETE FROM t; DELETE FROM actions; SELECT setval('s', 1, false); INSERT INTO t VALUES {rows}")).unwrap();
+        if indexed {
+            client.batch_execute(&format!("CREATE UNIQUE INDEX second ON t (({INDEXED}))")).unwrap();
+        }
+        client
+    }
+
+    pub fn run(&self, level: &str, schedule: &Schedule) -> History {
+        let mut watcher = self.reset(schedule.indexed);
         let mut sessions: Vec<_> = schedule.sessions.iter().map(|_| self.open(level)).collect();
         let count = sessions.len();
         let mut rounds = Vec::new();
@@ -47,19 +71,25 @@ impl Database {
             let Some(session) = in_turn.find(|&at| sessions[at].idle.is_some()) else { break };
             let statement = schedule.sessions[session][sessions[session].sent];
             sessions[session].send(statement, session, &mut watcher);
-            rounds.push(Round { session, statement, replies: come_to_rest(&mut sessions, &mut watcher) });
+            let replies = come_to_rest(&mut sessions, &mut watcher);
+            if statement == Statement::Savepoint && replies[&session] != "db" {
+                // A block that could not be entered is skipped.
+                let mut rest = schedule.sessions[session][sessions[session].sent..].iter();
+                sessions[session].sent += 1 + rest.position(|it| it.call(session).is_none()).unwrap();
+            }
+            rounds.push(Round { session, statement, replies });
         }
-        let rows = watcher.query("SELECT k, v FROM t ORDER BY k", &[]).unwrap();
         let acted = watcher.query("SELECT session FROM actions", &[]).unwrap();
         History {
             rounds,
-            rows: dict(rows.iter().map(|row| (row.get::<_, i32>(0), row.get::<_, i32>(1)))),
+            rows: rows(&mut watcher),
+            indexed: schedule.indexed,
             acted: acted.iter().map(|row| row.get::<_, i32>(0) as usize).collect(),
         }
     }
 
     fn open(&self, level: &str) -> Session {
-        let mut client = self.0.connect(NoTls).unwrap();
+        let mut client = self.connect();
         client.batch_execute(&format!("SET default_transaction_isolation = '{level}'")).unwrap();
         let pid = client.query_one("SELECT pg_backend_pid()", &[]).unwrap().get(0);
         Session { pid, idle: Some(client), busy: None, sent: 0 }
@@ -78,10 +108,7 @@ impl Session {
             });
         }
         self.busy = Some(thread::spawn(move || {
-            let reply = match client.simple_query(&statement.sql(number)) {
-                Ok(messages) => value(statement, &messages),
-                Err(error) => exception(&error).to_owned(),
-            };
+            let reply = reply(&mut client, statement, number);
             // An error is reported before the locks are freed, so wait for one more round trip.
             client.batch_execute("").unwrap();
             (client, reply)
@@ -116,6 +143,20 @@ fn come_to_rest(sessions: &mut [Session], watcher: &mut Client) -> BTreeMap<usiz
     replies
 }
 
+/// The committed rows, as a dict.
+pub fn rows(client: &mut Client) -> String {
+    let rows = client.query("SELECT k, v FROM t ORDER BY k", &[]).unwrap();
+    dict(rows.iter().map(|row| (row.get::<_, i32>(0), row.get::<_, i32>(1))))
+}
+
+/// Runs a statement, and gives its value or its error in the contract's words.
+pub fn reply(client: &mut Client, statement: Statement, session: usize) -> String {
+    match client.simple_query(&statement.sql(session)) {
+        Ok(messages) => value(statement, &messages),
+        Err(error) => exception(&error).to_owned(),
+    }
+}
+
 /// What the contract's method would return for this result.
 fn value(statement: Statement, messages: &[SimpleQueryMessage]) -> String {
     let rows = || {
@@ -125,7 +166,9 @@ fn value(statement: Statement, messages: &[SimpleQueryMessage]) -> String {
         })
     };
     match statement {
-        Statement::Get { .. } => or_none(rows().next().and_then(|row| row.get(1))),
+        _ if statement.is_returning() || matches!(statement, Statement::Get { .. }) => {
+            or_none(rows().next().and_then(|row| row.get(1)))
+        }
         Statement::Scan { .. } => {
             dict(rows().map(|row| (row.get(0).unwrap(), row.get(1).unwrap())).collect::<BTreeMap<_, _>>())
         }
@@ -136,7 +179,7 @@ fn value(statement: Statement, messages: &[SimpleQueryMessage]) -> String {
             rows().next().and_then(|row| row.get(0)).filter(|it| !it.is_empty()).map(|it| truth(it == "t")),
         ),
         Statement::Nextval => or_none(rows().next().and_then(|row| row.get(0))),
-        Statement::Begin => "db".to_owned(),
+        Statement::Begin | Statement::Savepoint => "db".to_owned(),
         _ => "None".to_owned(),
     }
 }
@@ -147,6 +190,8 @@ fn exception(error: &postgres::Error) -> &'static str {
         Some("40001") => "SerializationFailure",
         Some("40P01") => "DeadlockDetected",
         Some("25P02") => "InFailedSqlTransaction",
+        Some("55P03") => "LockNotAvailable",
+        None => "ConnectionFailure",
         _ => panic!("the contract has no such error: {error:?}"),
     }
 }
