@@ -44,7 +44,7 @@ impl Loader<'_> {
         }
         self.check_deeds()?;
         self.check_methods()?;
-        self.check_calls()?;
+        self.check_slips()?;
         let asserts = || unit.codes.iter().any(|code| code.class.is_some() && code.ops.contains(&Op::Fail));
         if world.roles.is_empty() && world.predicates.is_empty() && !asserts() {
             let error = ModelError::new(format!(
@@ -66,22 +66,6 @@ impl Loader<'_> {
             let help = "add it to `does`, `later`, `may`, `undoes` or `may_repeat`, in `@handler(...)`";
             Err(self.unit.locate(error.help(help), deed.place))
         })
-    }
-
-    /// Finds `db.commit` on a line of its own, which calls nothing.
-    fn check_calls(&self) -> Result<(), ModelError> {
-        for code in self.unit.users_functions() {
-            for (pc, ops) in code.ops.windows(3).enumerate() {
-                if let [Op::LoadGlobal(global), Op::Attr(name), Op::Pop] = *ops
-                    && let Value::Service(service) = self.world.globals[global as usize]
-                    && self.world.class_of(service).member(name).is_some_and(Value::is_callable)
-                {
-                    let error = ModelError::new(format!("`{}` is not called here", self.unit.name(name)));
-                    return Err(self.unit.locate(error.help("add `(...)`"), Some(code.place_of(pc + 1))));
-                }
-            }
-        }
-        Ok(())
     }
 
     /// Finds misspelt methods, also on lines that no run reaches.

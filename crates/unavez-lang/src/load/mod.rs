@@ -9,6 +9,7 @@ mod names;
 mod nesting;
 mod project;
 mod setting;
+mod slips;
 mod spec;
 mod updates;
 

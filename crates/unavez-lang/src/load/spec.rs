@@ -62,6 +62,7 @@ impl Loader<'_> {
 
     fn spec(&mut self, heap: &mut Heap) -> Res<Spec> {
         self.route(heap)?;
+        self.check_refunds(heap)?;
         let constants = self.constants(heap);
         self.watch_updates(heap, &constants)?;
         names::name_requests(heap, &self.unit, &mut self.world)?;
