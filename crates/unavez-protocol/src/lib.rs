@@ -60,14 +60,21 @@ mod memory;
 mod message;
 mod payload;
 mod policy;
+#[cfg(feature = "postgres")]
+pub mod postgres;
 mod record;
+mod report;
+pub mod testing;
 mod time;
 
-pub use error::{EmptyKeyPart, Failure, StoreUnavailable};
+pub use error::{
+    DriverError, EmptyKeyPart, FailedCall, Failure, InvalidPolicy, NotSent, Party, StoreUnavailable, TimedOut,
+};
 pub use key::{Fingerprint, Key};
 pub use memory::{Lock, MemoryStore, Records};
 pub use message::{Call, Case, Outcome, Reply, Request, Resolution, Summary, Write};
 pub use payload::Payload;
 pub use policy::Policy;
 pub use record::{Evidence, Observation, Open, Reason, Record, State};
+pub use report::Report;
 pub use time::Time;

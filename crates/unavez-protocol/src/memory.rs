@@ -117,7 +117,7 @@ impl<L: Lock> blocking::Store for MemoryStore<L> {
     }
 }
 
-impl<L: Lock> asynchronous::Store for MemoryStore<L> {
+impl<L: Lock + Send + Sync> asynchronous::Store for MemoryStore<L> {
     async fn insert(&self, record: &Record) -> Result<Write, Failure> {
         blocking::Store::insert(self, record)
     }

@@ -111,20 +111,30 @@ pub struct Summary {
     pub failed: u32,
 }
 
+impl std::ops::AddAssign for Summary {
+    fn add_assign(&mut self, Self { settled, postponed, escalated, skipped, failed }: Self) {
+        self.settled += settled;
+        self.postponed += postponed;
+        self.escalated += escalated;
+        self.skipped += skipped;
+        self.failed += failed;
+    }
+}
+
 /// What came of an owner's decision.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[must_use]
 pub enum Resolution {
-    /// The operation has that outcome now.
+    /// The decision is stored.
     Recorded,
     /// Nothing changed: the operation is not escalated, and stands like this.
     NotEscalated(Reply),
-    /// Nothing changed: it cannot be declined while a call may still start.
+    /// Nothing changed: it cannot be declined or tried again while a call may still start.
     TooEarly {
         /// When that ends.
         lease_ends: Time,
     },
-    /// Nothing changed: the operation was escalated anew meanwhile, with new evidence.
+    /// Nothing changed: the operation has evidence that speaks against the decision, or that is newer.
     Reopened,
     /// There is no such operation.
     NotFound,

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::Time;
+use crate::{InvalidPolicy, Time};
 
 /// What the provider guarantees, how patient the reconciler is, and who takes over from it.
 ///
@@ -17,13 +17,13 @@ pub struct Policy {
     /// The person or team that gets the cases that the reconciler cannot settle.
     pub owner: String,
     /// For how long, at least, the provider replays its first outcome for a key. With `None`, the
-    /// default, no call is ever repeated.
+    /// default, no call that may have been sent is repeated. It must exceed `key_margin`.
     pub key_lifetime: Option<Duration>,
     /// No call starts this close to the end of `key_lifetime`. It must exceed the longest that a
     /// call can be delayed plus the error of the clocks. One hour by default.
     pub key_margin: Duration,
-    /// For how long the holder of an operation may call the provider and is left alone. Make it
-    /// longer than a call's timeout. One minute by default.
+    /// For how long the holder of an operation may call the provider and is left alone. The async
+    /// driver waits no longer for any call. One minute by default.
     pub lease: Duration,
     /// How many times the reconciler takes up an operation before it escalates. 8 by default.
     pub max_attempts: u32,
@@ -53,12 +53,22 @@ impl Policy {
         }
     }
 
-    /// When the key of an operation is near its expiry. A key that is so from the start is no key.
+    /// Whether the policy can work. The drivers and the machines do nothing under one that cannot, so
+    /// call this at start-up to hear of it early.
+    pub fn validate(&self) -> Result<(), InvalidPolicy> {
+        match self.key_lifetime {
+            Some(lifetime) if self.repeat_before(Time(0)) == Some(Time(0)) => {
+                Err(InvalidPolicy { lifetime, margin: self.key_margin })
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// When the key of an operation is near its expiry.
     ///
     /// The provider counts from the first call that it receives, which is after the reservation.
     pub(crate) fn repeat_before(&self, reserved_at: Time) -> Option<Time> {
-        let end = reserved_at.plus(self.key_lifetime?.saturating_sub(self.key_margin));
-        (end > reserved_at).then_some(end)
+        Some(reserved_at.plus(self.key_lifetime?.saturating_sub(self.key_margin)))
     }
 
     /// The wait that follows this many attempts of the reconciler.

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Fingerprint, Key, Outcome, Payload, Reply, Time};
+use crate::{Case, Fingerprint, Key, Outcome, Payload, Reply, Time};
 
 /// Everything that is known about one operation.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -69,7 +69,7 @@ pub struct Evidence {
     pub saw: Observation,
 }
 
-/// An answer of the provider that settled nothing.
+/// Something that happened and settled nothing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Observation {
@@ -81,6 +81,12 @@ pub enum Observation {
     FailedSearch,
     /// The provider gave this receipt for an operation that was recorded as declined.
     Receipt(Payload),
+    /// A call to act certainly never left.
+    NotSent,
+    /// The owner found that nothing has happened or will, and decided to try again.
+    TryAgain,
+    /// The reconciler took up the one more call that either of those allows.
+    CallingAgain,
 }
 
 /// Why a person owns an operation.
@@ -101,6 +107,18 @@ impl Record {
         self.state.open().map(|open| open.next_check)
     }
 
+    /// What the owner is told, if the operation is escalated.
+    pub fn case(&self) -> Option<Case> {
+        let State::Escalated { owner, reason, open } = &self.state else { return None };
+        Some(self.case_of(owner, *reason, open))
+    }
+
+    pub(crate) fn case_of(&self, owner: &str, reason: Reason, open: &Open) -> Case {
+        let Open { attempts, evidence, lease_ends, next_check, .. } = open.clone();
+        let (key, owner, reserved_at) = (self.key.clone(), owner.to_owned(), self.reserved_at);
+        Case { key, owner, reason, reserved_at, attempts, evidence, lease_ends, next_check }
+    }
+
     /// The next version.
     pub(crate) fn then(&self, state: State) -> Self {
         Self { key: self.key.clone(), version: self.version.wrapping_add(1), state, ..*self }
@@ -113,6 +131,25 @@ impl Record {
         let reservation = |record: &Self| (record.fingerprint, record.reserved_at);
         reservation(self) == reservation(refused) && self.version >= refused.version
     }
+}
+
+impl Open {
+    /// Whether a call without a key is allowed, because no earlier one can take effect.
+    ///
+    /// Without keys there is one right to call. The handler has it first, and whoever knows that it
+    /// went unused puts it back as the last evidence. The next claim takes it out, in the same write.
+    pub(crate) fn allows_a_call(&self) -> bool {
+        self.repeat_before.is_none()
+            && self
+                .evidence
+                .last()
+                .is_some_and(|last| matches!(last.saw, Observation::NotSent | Observation::TryAgain))
+    }
+}
+
+/// How often the owner has decided to try again. What was learnt before that says nothing of later calls.
+pub(crate) fn restarts(evidence: &[Evidence]) -> usize {
+    evidence.iter().filter(|evidence| evidence.saw == Observation::TryAgain).count()
 }
 
 impl State {

@@ -9,12 +9,19 @@ use serde::{Deserialize, Serialize};
 pub struct Time(pub i64);
 
 impl Time {
-    /// The system's clock.
-    pub fn now() -> Self {
-        match SystemTime::now().duration_since(UNIX_EPOCH) {
-            Ok(since) => Self(millis(since)),
-            Err(before) => Self(-millis(before.duration())),
-        }
+    /// The system's clock: call it as `Time::now()`.
+    ///
+    /// A function would have a type of its own. This has the one that a driver's `clock` has by
+    /// default, so `clock: Time::now` makes a `Driver<S, P, D>` wherever it stands.
+    #[expect(non_upper_case_globals, reason = "it is used as a function")]
+    pub const now: fn() -> Self = || match SystemTime::now().duration_since(UNIX_EPOCH) {
+        Ok(since) => Self(millis(since)),
+        Err(before) => Self(-millis(before.duration())),
+    };
+
+    /// How long it is from this time to `end`, or zero if that has passed.
+    pub fn until(self, end: Self) -> Duration {
+        Duration::from_millis(end.0.saturating_sub(self.0).try_into().unwrap_or(0))
     }
 
     /// This time plus `span`, or the last time there is.

@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use unavez_protocol::blocking::Store;
-use unavez_protocol::{Key, Record, Time, Write};
+use unavez_protocol::{Key, Time};
 
 use crate::bank::{Bank, HANGING};
 use crate::store::SqliteStore;
@@ -56,20 +56,10 @@ fn a_kill_between_acting_and_recording_ends_with_one_action() {
 }
 
 #[test]
-fn the_store_makes_only_the_writes_whose_condition_holds() {
-    let stored: Vec<Record> =
-        serde_json::from_str(include_str!("../../tests/protocol/fixtures/records.json")).unwrap();
-    let [reserved, uncertain, ..] = &stored[..] else { panic!("the fixture has a record in each state") };
-    let store = SqliteStore::open(Path::new(":memory:")).unwrap();
-    let refused = Write::Refused(Box::new(reserved.clone()));
-
-    assert!(store.replace(1, uncertain).is_err());
-    assert_eq!(store.insert(reserved).unwrap(), Write::Done);
-    assert_eq!(store.insert(uncertain).unwrap(), refused);
-    assert_eq!(store.replace(2, uncertain).unwrap(), refused);
-    assert_eq!(store.replace(1, uncertain).unwrap(), Write::Done);
-
-    let due = uncertain.next_check().unwrap();
-    assert_eq!(store.list_due(Time(due.0 - 1), 9).unwrap(), []);
-    assert_eq!(store.list_due(due, 9).unwrap(), std::slice::from_ref(uncertain));
+fn the_store_passes_the_suite() {
+    let folder = tempfile::tempdir().unwrap();
+    unavez_protocol::testing::check_blocking_store(|| {
+        SqliteStore::open(&folder.path().join("shop.db")).unwrap()
+    })
+    .unwrap();
 }

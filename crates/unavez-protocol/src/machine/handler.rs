@@ -5,7 +5,7 @@ use std::mem;
 use super::hold::Hold;
 use super::recording::{Progress, Recording};
 use super::{Command, Event, Machine, Next};
-use crate::{Fingerprint, Observation, Open, Outcome, Policy, Record, Reply, Request, State, Time, Write};
+use crate::{Fingerprint, Open, Outcome, Policy, Record, Reply, Request, State, Time, Write};
 
 /// Handles one delivery of a request. Only the delivery that reserves the key calls the provider.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -36,6 +36,9 @@ impl Handler {
     }
 
     fn reserve(&mut self, Request { key, payload }: Request, now: Time) -> Next<Reply> {
+        if self.policy.validate().is_err() {
+            return Next::Unavailable;
+        }
         let fingerprint = Fingerprint::of(&key, &payload);
         let lease_ends = now.plus(self.policy.lease);
         let open = Open {
@@ -48,7 +51,7 @@ impl Handler {
         };
         let state = State::Reserved(open.clone());
         let record = Record { key, fingerprint, version: 1, reserved_at: now, state };
-        self.run(Command::Insert(record.clone()), Phase::Reserving(Hold { record, open }))
+        self.run(Command::Insert(record.clone()), Phase::Reserving(Hold { record, open, is_first: true }))
     }
 
     fn reserved(&mut self, hold: Hold, event: Event, now: Time) -> Next<Reply> {
@@ -67,7 +70,7 @@ impl Handler {
             let (recording, command) = Recording::start(hold, outcome);
             return self.run(command, Phase::Recording(Box::new(recording)));
         }
-        hold.note(Observation::NoAnswer, now);
+        hold.note(event.observation(), now);
         let record = hold.postpone(now.plus(self.policy.wait_after(0)));
         let phase = Phase::Doubting(record.fingerprint);
         self.run(Command::replace(record), phase)

@@ -7,6 +7,8 @@ use crate::{Call, Evidence, Observation, Open, Record, Request, State, Time};
 pub(super) struct Hold {
     pub record: Record,
     pub open: Open,
+    /// Whether no earlier call can take effect.
+    pub is_first: bool,
 }
 
 impl Hold {
@@ -17,8 +19,8 @@ impl Hold {
     /// The call that the holder may start now. The write that gave the hold may have been slow,
     /// so this is asked after it.
     pub fn call(&self, now: Time) -> Option<Call> {
-        let Open { repeat_before, lease_ends, attempts, .. } = self.open;
-        let repeat = attempts > 0;
+        let Open { repeat_before, lease_ends, .. } = self.open;
+        let repeat = !self.is_first;
         let deadline = match repeat_before {
             Some(_) if self.key_is_near_expiry(now) => return None,
             Some(end) => end.min(lease_ends),

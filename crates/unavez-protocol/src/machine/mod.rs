@@ -26,16 +26,18 @@
 
 mod handler;
 mod hold;
+mod reading;
 mod reconciler;
 mod recording;
 mod resolver;
 mod review;
 
 pub use handler::Handler;
+pub(crate) use reading::{Listing, Loading};
 pub use reconciler::Reconciler;
 pub use resolver::Resolver;
 
-use crate::{Call, Case, Failure, Key, Outcome, Payload, Record, Request, Time, Write};
+use crate::{Call, Case, Key, Observation, Outcome, Payload, Record, Request, Time, Write};
 
 /// A part of the protocol, from its first command to its result.
 pub trait Machine {
@@ -58,7 +60,8 @@ pub enum Next<T> {
     Run(Command),
     /// It has ended with this result.
     Done(T),
-    /// It has ended without one, because the store did not answer.
+    /// It has ended without one, because the store did not answer or the policy is
+    /// [invalid](crate::Policy::validate).
     Unavailable,
 }
 
@@ -111,6 +114,8 @@ pub enum Event {
     Notified,
     /// There was no answer. The command may have taken effect, and may still do so.
     Failed,
+    /// The call to act certainly never left.
+    NotSent,
 }
 
 impl Command {
@@ -121,11 +126,8 @@ impl Command {
 }
 
 impl Event {
-    /// The event for a machine, and the error that a driver keeps from it.
-    pub(crate) fn from_result(result: Result<Self, Failure>) -> (Self, Option<Failure>) {
-        match result {
-            Ok(event) => (event, None),
-            Err(failure) => (Self::Failed, Some(failure)),
-        }
+    /// The evidence from a call to act that has no outcome.
+    fn observation(&self) -> Observation {
+        if *self == Self::NotSent { Observation::NotSent } else { Observation::NoAnswer }
     }
 }

@@ -9,7 +9,8 @@ use crate::{Policy, Record, Summary, Time};
 
 /// Makes one attempt at each operation that is due. Any number may run at once.
 ///
-/// An attempt repeats the call if the provider's key makes that safe, and then searches. When the
+/// An attempt repeats the call if the provider's key makes that safe or no call has been sent, and
+/// then searches. When the
 /// attempts are used up or the key is near its expiry, the operation goes to its owner.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Reconciler {
@@ -22,6 +23,7 @@ pub struct Reconciler {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 enum Phase {
     New,
+    Given,
     Listing,
     Reviewing(Box<Review>),
     Ended,
@@ -36,6 +38,11 @@ impl Reconciler {
             waiting: VecDeque::new(),
             summary: Summary::default(),
         }
+    }
+
+    /// The part of a pass that is about one record, so that several can go on side by side.
+    pub fn of(policy: &Policy, record: Record) -> Self {
+        Self { phase: Phase::Given, waiting: [record].into(), ..Self::new(policy) }
     }
 
     /// The command of this turn. If the turn ends its review instead, that is counted.
@@ -70,6 +77,8 @@ impl Machine for Reconciler {
 
     fn step(&mut self, event: Event, now: Time) -> Next<Summary> {
         match (mem::replace(&mut self.phase, Phase::Ended), event) {
+            _ if self.policy.validate().is_err() => Next::Unavailable,
+            (Phase::Given, _) => self.next_operation(now),
             (Phase::New, _) => {
                 self.phase = Phase::Listing;
                 Next::Run(Command::ListDue { now, limit: self.policy.batch.max(1) })

@@ -2,6 +2,7 @@
 
 use super::hold::Hold;
 use super::{Command, Event};
+use crate::record::restarts;
 use crate::{Observation, Open, Outcome, Policy, Reason, Record, State, Time, Write};
 
 /// An outcome on its way to the store.
@@ -57,8 +58,9 @@ impl Recording {
     }
 
     /// A refusal of the first call speaks for that call alone, so it settles nothing once the
-    /// reconciler may have made another.
+    /// reconciler may have made another. No refusal speaks for a call that the owner allowed later.
     fn is_overtaken(&self, stored: &Open) -> bool {
-        self.hold.open.attempts == 0 && stored.attempts > 0 && stored.repeat_before.is_some()
+        self.hold.is_first && stored.attempts > 0 && stored.repeat_before.is_some()
+            || restarts(&stored.evidence) != restarts(&self.hold.open.evidence)
     }
 }

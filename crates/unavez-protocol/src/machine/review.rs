@@ -3,7 +3,7 @@
 use super::hold::Hold;
 use super::recording::{Progress, Recording};
 use super::{Command, Event};
-use crate::{Case, Observation, Open, Outcome, Policy, Reason, Record, State, Time, Write};
+use crate::{Observation, Open, Outcome, Policy, Reason, Record, State, Time, Write};
 
 /// The command that is under way.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -42,9 +42,10 @@ impl Review {
         let Some(open) = record.state.open().filter(|open| open.next_check <= now).cloned() else {
             return Turn::End(End::Skipped);
         };
-        let hold = Hold { record, open };
+        let hold = Hold { record, open, is_first: false };
         match hold.record.state.clone() {
             State::Escalated { owner, reason, .. } => Escalation { hold, owner, reason }.start(policy, now),
+            _ if hold.open.attempts == 0 && hold.open.allows_a_call() => claim(hold, policy, now),
             _ if hold.open.attempts >= policy.max_attempts => {
                 escalate(hold, Reason::AttemptsExhausted, policy, now)
             }
@@ -59,8 +60,11 @@ impl Review {
                 None => search(hold),
             },
             (Self::Acting(hold), Event::Acted(outcome)) => record(hold, outcome),
-            (Self::Acting(mut hold), _) => {
-                hold.note(Observation::NoAnswer, now);
+            (Self::Acting(hold), Event::NotSent) if hold.is_first => {
+                doubt(hold, Observation::NotSent, policy, now)
+            }
+            (Self::Acting(mut hold), event) => {
+                hold.note(event.observation(), now);
                 search(hold)
             }
             (Self::Searching(hold), Event::Searched(Some(receipt))) => {
@@ -91,7 +95,12 @@ impl Review {
 }
 
 /// The attempt and its back-off are stored before the provider is called, so a crash counts.
-fn claim(Hold { record, open }: Hold, policy: &Policy, now: Time) -> Turn {
+fn claim(mut hold: Hold, policy: &Policy, now: Time) -> Turn {
+    let is_first = hold.open.allows_a_call();
+    if is_first {
+        hold.note(Observation::CallingAgain, now);
+    }
+    let Hold { record, open, .. } = hold;
     let attempts = open.attempts + 1;
     let lease_ends = now.plus(policy.lease).max(open.lease_ends);
     // A policy that has changed since the reservation can shorten the key's life, never extend it.
@@ -104,7 +113,7 @@ fn claim(Hold { record, open }: Hold, policy: &Policy, now: Time) -> Turn {
         ..open
     };
     let record = record.then(State::Uncertain(open.clone()));
-    run(Command::replace(record.clone()), Review::Claiming(Hold { record, open }))
+    run(Command::replace(record.clone()), Review::Claiming(Hold { record, open, is_first }))
 }
 
 fn search(hold: Hold) -> Turn {
@@ -153,16 +162,13 @@ impl Escalation {
     fn notify(mut self, policy: &Policy, now: Time) -> Turn {
         let next_check = now.plus(policy.remind_after).max(self.hold.open.next_check);
         let reminder = self.due_at(next_check);
-        let Self { hold: Hold { record, open }, owner, reason } = self;
-        let Open { attempts, evidence, lease_ends, .. } = open;
-        let Record { key, reserved_at, .. } = record;
-        let case = Case { key, owner, reason, reserved_at, attempts, evidence, lease_ends, next_check };
+        let case = self.hold.record.case_of(&self.owner, self.reason, &self.hold.open);
         run(Command::Notify(case), Review::Notifying(reminder))
     }
 
     /// Moves on to the version with this next check, unless that is the one in the store.
     fn due_at(&mut self, next_check: Time) -> Option<Record> {
-        let Hold { record, open } = &mut self.hold;
+        let Hold { record, open, .. } = &mut self.hold;
         open.next_check = next_check;
         let state = State::Escalated { owner: self.owner.clone(), reason: self.reason, open: open.clone() };
         (state != record.state).then(|| {

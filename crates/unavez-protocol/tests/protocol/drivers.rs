@@ -1,4 +1,3 @@
-use std::error::Error;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
 use std::time::Duration;
 
@@ -76,7 +75,7 @@ fn the_async_driver_takes_an_operation_from_its_request_to_its_owner_across_thre
 }
 
 #[test]
-fn a_failing_store_ends_each_machine_and_its_words_are_only_in_the_source() {
+fn a_failing_store_ends_each_machine_and_its_words_are_only_in_the_cause() {
     let outside = Outside::default();
     let driver = driver(&outside, &outside);
     for error in [
@@ -84,8 +83,9 @@ fn a_failing_store_ends_each_machine_and_its_words_are_only_in_the_source() {
         block_on(driver.reconcile()).unwrap_err(),
         block_on(driver.resolve(key(), declined())).unwrap_err(),
     ] {
-        assert!(!format!("{error} {error:?} {error:#?}").contains("EUR"));
-        assert_eq!(error.source().unwrap().to_string(), "cannot send `20 EUR`");
+        assert_eq!(error.cause().unwrap().to_string(), "cannot send `20 EUR`");
+        let logged = format!("{error} {error:?} {error:#?}") + &format!("{:?}", anyhow::Error::from(error));
+        assert!(logged.contains("`Store::") && !logged.contains("EUR"), "{logged}");
     }
     assert_eq!(outside.0.load(SeqCst), 3);
 }

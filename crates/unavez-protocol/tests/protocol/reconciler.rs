@@ -135,15 +135,6 @@ fn a_changed_policy_never_extends_the_life_of_a_key() {
 }
 
 #[test]
-fn a_key_that_lives_no_longer_than_the_margin_counts_as_none() {
-    let mut world = World::with_keys([LostRequest]);
-    world.0.policy.key_lifetime = Some(world.policy.key_margin);
-    assert_eq!(world.deliver(), Reply::Uncertain);
-    assert_eq!(world.next_pass().postponed, 1);
-    assert_eq!(world.calls_and_charges(), (1, 0));
-}
-
-#[test]
 fn a_pass_takes_the_earliest_up_to_its_batch_and_survives_one_failed_write() {
     let mut world = World::with_keys([LostRequest, LostRequest, LostRequest]);
     world.0.policy.batch = 2;

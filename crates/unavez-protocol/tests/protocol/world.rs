@@ -33,6 +33,7 @@ pub enum Mishap {
     LostRequest,
     LostReply,
     Decline,
+    Refused,
 }
 
 #[derive(Default)]
@@ -66,6 +67,7 @@ impl Provider for Bank {
             None => return Ok(self.charge(&call.request.key)),
             Some(Mishap::Decline) => return Ok(declined()),
             Some(Mishap::LostReply) => drop(self.charge(&call.request.key)),
+            Some(Mishap::Refused) => return Err(NotSent::because("connection refused")),
             Some(Mishap::LostRequest) => {}
         }
         Err("timeout".into())

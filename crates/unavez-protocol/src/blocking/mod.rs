@@ -2,11 +2,19 @@
 //!
 //! The traits here say what a store, a provider and a desk must guarantee. The crate's front page
 //! has an example.
+//!
+//! A driver cannot take its thread back from a call. Put whatever has no timeout of its own in a [`Timed`].
 
-use crate::machine::{Command, Event, Handler, Machine, Next, Reconciler, Resolver};
+mod pointers;
+mod timed;
+
+pub use timed::Timed;
+
+use crate::machine::{Command, Event, Handler, Loading, Machine, Reconciler, Resolver};
+use crate::report::{Run, Step};
 use crate::{
-    Call, Case, Failure, Key, Outcome, Payload, Policy, Record, Reply, Request, Resolution, StoreUnavailable,
-    Summary, Time, Write,
+    Call, Case, DriverError, Failure, Key, Outcome, Payload, Policy, Record, Reply, Report, Request,
+    Resolution, Summary, Time, Write,
 };
 
 /// Durable records, one a key.
@@ -33,7 +41,7 @@ pub trait Store {
 /// The outside system that performs the action.
 pub trait Provider {
     /// Asks for the action. Unless the provider honours keys, send it once: turn off the retries
-    /// of its client library.
+    /// of its client library. Return [`NotSent`](crate::NotSent) if it certainly never left.
     fn act(&self, call: &Call) -> Result<Outcome, Failure>;
 
     /// The receipt of the action for this request's key, if one can be found. `None` is never
@@ -64,29 +72,52 @@ pub struct Driver<S, P, D, C = fn() -> Time> {
 
 impl<S: Store, P: Provider, D: Desk, C: Fn() -> Time> Driver<S, P, D, C> {
     /// Handles one delivery of a request. See [`Handler`].
-    pub fn handle(&self, request: Request) -> Result<Reply, StoreUnavailable> {
-        self.run(Handler::new(&self.policy, request))
+    pub fn handle(&self, request: Request) -> Result<Reply, DriverError> {
+        self.handle_reporting(request).result
     }
 
-    /// Makes one pass over the operations that are due. See [`Reconciler`].
-    pub fn reconcile(&self) -> Result<Summary, StoreUnavailable> {
-        self.run(Reconciler::new(&self.policy))
+    /// Like [`handle`](Self::handle), with the errors behind a reply such as [`Reply::Uncertain`].
+    pub fn handle_reporting(&self, request: Request) -> Report<Reply> {
+        self.report(Handler::new(&self.policy, request))
     }
 
-    /// Records an owner's decision. See [`Resolver`].
-    pub fn resolve(&self, key: Key, outcome: Outcome) -> Result<Resolution, StoreUnavailable> {
+    /// Makes one pass over the operations that are due. See [`Reconciler`]. It is an error if the
+    /// store failed and no operation got anywhere.
+    pub fn reconcile(&self) -> Result<Summary, DriverError> {
+        self.reconcile_reporting().result
+    }
+
+    /// Like [`reconcile`](Self::reconcile), with the error of each call that failed.
+    pub fn reconcile_reporting(&self) -> Report<Summary> {
+        self.report(Reconciler::new(&self.policy)).of_pass()
+    }
+
+    /// Records what an owner found out. See [`Resolver`].
+    pub fn resolve(&self, key: Key, outcome: Outcome) -> Result<Resolution, DriverError> {
         self.run(Resolver::new(key, outcome))
     }
 
+    /// Records an owner's decision to call once more. See [`Resolver::try_again`].
+    pub fn try_again(&self, case: &Case) -> Result<Resolution, DriverError> {
+        self.run(Resolver::try_again(case))
+    }
+
+    /// The record of an operation.
+    pub fn load(&self, key: &Key) -> Result<Option<Record>, DriverError> {
+        self.run(Loading(key.clone()))
+    }
+
     /// Runs any machine to its end.
-    pub fn run<M: Machine>(&self, mut machine: M) -> Result<M::Output, StoreUnavailable> {
-        let mut result = Ok(Event::Start);
+    pub fn run<M: Machine>(&self, machine: M) -> Result<M::Output, DriverError> {
+        self.report(machine).result
+    }
+
+    fn report<M: Machine>(&self, machine: M) -> Report<M::Output> {
+        let mut run = Run::new(machine);
         loop {
-            let (event, failure) = Event::from_result(result);
-            match machine.step(event, (self.clock)()) {
-                Next::Run(command) => result = self.execute(&command),
-                Next::Done(output) => return Ok(output),
-                Next::Unavailable => return Err(StoreUnavailable(failure)),
+            match run.step(&self.policy, (self.clock)()) {
+                Step::Call(command) => run.hear(&command, self.execute(&command)),
+                Step::End(report) => return report,
             }
         }
     }
