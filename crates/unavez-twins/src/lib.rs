@@ -5,6 +5,7 @@
 //! of these bugs, so check the twins against one that does not.
 
 mod handler;
+mod owner;
 mod reconciler;
 
 use std::time::Duration;
@@ -12,6 +13,7 @@ use std::time::Duration;
 use unavez_protocol::Policy;
 
 pub use handler::TwinHandler;
+pub use owner::TwinResolver;
 pub use reconciler::TwinReconciler;
 
 /// The protocol, or one way to get it wrong.
@@ -29,10 +31,19 @@ pub enum Design {
     NoReconciler,
     /// Its reconciler acts when a search finds nothing.
     EmptySearchAsAbsence,
+    /// Its handler takes a call that got no answer, or that ended at its deadline, for one that never left.
+    TimeoutAsNotSent,
+    /// Its reconciler makes the call that never left, without first storing that it does.
+    UnsentCallKept,
+    /// It applies an owner's decision to try again to whichever case is open by then.
+    DecisionUsedTwice,
 }
 
 impl Design {
-    /// Every design but the sound one.
+    /// The twins of calling again without a key.
+    pub const RETRY_TWINS: [Self; 3] = [Self::TimeoutAsNotSent, Self::UnsentCallKept, Self::DecisionUsedTwice];
+
+    /// The twins of reserving, acting, recording and reconciling.
     pub const TWINS: [Self; 5] = [
         Self::CheckThenInsert,
         Self::ActBeforeReserve,

@@ -1,7 +1,7 @@
 //! The twins of the reconciler.
 
 use unavez_protocol::machine::{Command, Event, Machine, Next, Reconciler};
-use unavez_protocol::{Call, Outcome, Policy, Request, Summary, Time};
+use unavez_protocol::{Call, Observation, Outcome, Policy, Request, State, Summary, Time};
 
 use crate::Design;
 
@@ -36,7 +36,12 @@ impl Machine for TwinReconciler {
             (Some(_), Event::Acted(Outcome::Confirmed(receipt))) => Event::Searched(Some(receipt)),
             (_, event) => event,
         };
-        let next = self.real.step(event, now);
+        let mut next = self.real.step(event, now);
+        if let (Design::UnsentCallKept, Next::Run(Command::Replace { record, .. })) = (self.design, &mut next)
+            && let State::Uncertain(open) = &mut record.state
+        {
+            open.evidence.pop_if(|last| last.saw == Observation::CallingAgain);
+        }
         if let (Design::EmptySearchAsAbsence, Next::Run(Command::Search(request))) = (self.design, &next) {
             self.sought = Some(request.clone());
         }
