@@ -42,7 +42,7 @@ pub use host::{Host, Limits, Progress, Threads};
 #[cfg(feature = "native")]
 pub use host::{Native, default_max_memory, release_freed_memory};
 pub use judge::{Judgement, judge};
-pub use program::{Halt, Labels, Opaque, Packed, Program, Served, Stop, View};
+pub use program::{Attempts, Halt, Labels, Opaque, Packed, Program, Served, Services, Stop, View};
 pub use replay::Replayed;
 pub use report::{BoundReached, Cut, Finding, Growth, Property, Report, Uncaught, Verdict};
 pub use run::{Choice, Outlook, Run};

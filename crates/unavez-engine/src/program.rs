@@ -49,28 +49,38 @@ impl Packed {
 /// What a trace calls an opaque value.
 pub type Labels<'a> = &'a dyn Fn(Opaque) -> Value;
 
-/// The code of a design: attempts, services and predicates.
+/// The code of a design: its attempts, its services, and the predicates on them.
 ///
 /// Roles, requests, services, events and predicates are indices into the [`Spec`].
-pub trait Program: Sync {
+pub trait Program: Attempts + Services {
     /// What the model declares.
     fn spec(&self) -> &Spec;
 
+    /// Evaluates a predicate on the states of all services. It must announce each service that it
+    /// looks at with [`Env::reads`].
+    fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt>;
+}
+
+/// Handlers, jobs and tasks. They meet [`Services`] only in the bytes of calls and replies, so those of one
+/// front end can call the services of another.
+pub trait Attempts: Sync {
     /// Runs a new attempt to its first stop. Only a handler has a request.
     fn start(&self, role: usize, request: Option<usize>, env: &mut dyn Env) -> Result<Stop, Halt>;
 
     /// Runs a suspended attempt to its next stop. No reply means that its call timed out.
     fn resume(&self, local: View, reply: Option<View>, env: &mut dyn Env) -> Result<Stop, Halt>;
 
+    /// The variables of a suspended attempt.
+    fn show_local(&self, local: View, labels: Labels) -> Vec<Field>;
+}
+
+/// State that outlives attempts, with its methods and events.
+pub trait Services: Sync {
     /// Runs one method, without interruption.
     fn serve(&self, service: usize, state: View, call: View, env: &mut dyn Env) -> Result<Served, Halt>;
 
     /// Runs one event and returns the service's next state.
     fn event(&self, service: usize, event: usize, state: View, env: &mut dyn Env) -> Result<Packed, Halt>;
-
-    /// Evaluates a predicate on the states of all services. It must announce each service that it
-    /// looks at with [`Env::reads`].
-    fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt>;
 
     /// The method's name and its arguments, as the caller wrote them: `"a"`, `key="a"`.
     fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<Value>);
@@ -80,9 +90,6 @@ pub trait Program: Sync {
 
     /// The attributes of a service.
     fn show_state(&self, service: usize, state: View, labels: Labels) -> Vec<Field>;
-
-    /// The variables of a suspended attempt.
-    fn show_local(&self, local: View, labels: Labels) -> Vec<Field>;
 }
 
 /// Where an attempt stopped.

@@ -5,7 +5,7 @@ use std::fmt::{self, Debug};
 use std::hash::{Hash, Hasher};
 use std::panic::resume_unwind;
 
-use unavez_engine::{Deed, Env, Halt, ModelError, Opaque, Pick};
+use unavez_engine::{Deed, Env, Halt, ModelError, Opaque, Pick, Target};
 
 use crate::shared::Requests;
 use crate::{Fault, Operation};
@@ -46,13 +46,13 @@ pub(crate) fn finding_callers<T>(hashing: impl FnOnce() -> T) -> (T, Vec<u32>) {
 /// What a [`Caller`] stands for within one method.
 pub(crate) type Slots = std::collections::BTreeMap<u32, Opaque>;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Question {
     Choose(usize),
     Fault(Fault),
     Caller,
     Running(Opaque),
-    Deed(Deed, usize),
+    Deed(Deed, Target),
 }
 
 /// Each question of one run of a method, with its answer.
@@ -82,17 +82,17 @@ fn halt(why: impl Into<Halt>) -> ! {
 impl Context<'_> {
     /// This service performed the action.
     pub fn effect(&mut self, operation: impl Into<Operation>) {
-        self.deed(Deed::Act, self.requests.asking_for(&operation.into()));
+        self.deed(Deed::Act, self.requests.target(&operation.into(), true));
     }
 
-    /// Every action of this service for the operation's id is reversed.
+    /// This service's action for the operation's id, or for that part of it, is reversed.
     pub fn undo(&mut self, operation: impl Into<Operation>) {
-        self.deed(Deed::Undo, self.requests.with_id(&operation.into()));
+        self.deed(Deed::Undo, self.requests.target(&operation.into(), false));
     }
 
     /// A person now owns the operation's id.
     pub fn escalate(&mut self, operation: impl Into<Operation>) {
-        self.deed(Deed::Escalate, self.requests.with_id(&operation.into()));
+        self.deed(Deed::Escalate, self.requests.target(&operation.into(), false));
     }
 
     /// False, and also true at the cost of one fault of this kind.
@@ -138,25 +138,22 @@ impl Context<'_> {
         self.ask(Question::Running(self.slots[&caller.0])) == 1
     }
 
-    /// The payload that the operation stands for, even if it names only an id.
-    pub(crate) fn payload(&self, operation: &Operation) -> String {
-        let request = self.requests.asking_for(operation).unwrap_or_else(|error| halt(error));
-        self.requests.0[request].payload.clone()
+    /// This service left behaviour out to stay finite. A report that says "holds" repeats the text.
+    pub fn bound_reached(&mut self, what: &str) {
+        if let Answers::Engine(env) = &mut self.answers {
+            env.bound_reached(what);
+        }
     }
 
-    pub(crate) fn refuse(&self, mistake: ModelError) -> ! {
-        halt(mistake)
-    }
-
-    fn deed(&mut self, deed: Deed, request: Result<usize, ModelError>) {
-        self.ask(Question::Deed(deed, request.unwrap_or_else(|error| halt(error))));
+    fn deed(&mut self, deed: Deed, target: Result<Target, ModelError>) {
+        self.ask(Question::Deed(deed, target.unwrap_or_else(|error| halt(error))));
     }
 
     fn ask(&mut self, question: Question) -> usize {
         let answer = match &mut self.answers {
-            Answers::Engine(env) => put(question, *env),
+            Answers::Engine(env) => put(question.clone(), *env),
             Answers::Replay(first) => match first.get(self.tape.len()) {
-                Some(&(asked, answer)) if asked == question => Ok(answer),
+                Some((asked, answer)) if *asked == question => Ok(*answer),
                 _ => Err(Halt::Blocked),
             },
         };
@@ -171,7 +168,7 @@ fn put(question: Question, env: &mut dyn Env) -> Result<usize, Halt> {
         Question::Fault(kind) => return env.fault(kind.name()).map(usize::from),
         Question::Caller => return Ok(env.attempt().0 as usize),
         Question::Running(identity) => return env.running(identity).map(usize::from),
-        Question::Deed(deed, request) => env.deed(deed, request.into())?,
+        Question::Deed(deed, target) => env.deed(deed, target)?,
     }
     Ok(0)
 }

@@ -1,19 +1,21 @@
 //! The declarations of a check.
 
+use std::collections::BTreeMap;
 use std::panic::Location;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use unavez_engine::{
-    self as engine, Answer, Assumption, DEFAULT_MAX_FAULTS, Limits, MAX_FAULTS, MAX_SERVICES, ModelError,
-    Packed, Predicate, PredicateKind, RoleKind, Spec,
+    self as engine, Answer, Assumption, DEFAULT_MAX_FAULTS, Limits, MAX_FAULTS, MAX_PROCESSES, MAX_SERVICES,
+    ModelError, Packed, Predicate, PredicateKind, RoleKind, Spec,
 };
 
-use crate::program::{Condition, Declared, Model};
+use crate::attempt::DEFAULT_CLOCK_STEP;
+use crate::program::{Condition, Declared, Model, ServiceBody};
 use crate::roles::{Handler, HandlerBody, Worker, WorkerBody};
 use crate::service::{State, erase};
-use crate::shared::{Place, Requests, Sources};
-use crate::{Context, Failure, Fake, Fault, Request, Service, ServiceId, Value, World, mistakes};
+use crate::shared::{Place, Sources};
+use crate::{Context, Failure, Fake, Fault, Request, Service, ServiceId, Value, World, mistakes, system};
 
 const DEFAULT_MAX_CALLS: usize = 200;
 
@@ -25,8 +27,13 @@ pub struct Harness {
     pub(crate) model: Model,
     pub(crate) limits: Limits,
     pub(crate) origin: Place,
-    /// The place of a handler that has not said what `Done` promises.
-    pub(crate) promises_nothing: Option<Place>,
+    /// The handlers that have not said what `Done` promises.
+    pub(crate) promise_nothing: Vec<usize>,
+    /// For each request that a handler has claimed, that handler.
+    pub(crate) receivers: BTreeMap<usize, usize>,
+    pub(crate) processes: Option<usize>,
+    pub(crate) constructors: usize,
+    pub(crate) clock_steps: Vec<Duration>,
     /// The first wrong declaration.
     pub(crate) mistake: Option<ModelError>,
 }
@@ -47,37 +54,56 @@ impl Harness {
         let model = Model {
             id: MADE.fetch_add(1, Ordering::Relaxed),
             spec: Spec { max_faults: DEFAULT_MAX_FAULTS, ..Spec::default() },
-            requests: Requests::default(),
-            roles: Vec::new(),
-            services: Vec::new(),
-            predicates: Vec::new(),
             max_calls: DEFAULT_MAX_CALLS,
             sources: Sources::new(origin),
-            values: Default::default(),
-            tree: Default::default(),
-            watchdog: Default::default(),
-            familiar: Default::default(),
             cancel: limits.cancel.clone(),
-            gave_up: Default::default(),
-            unsteady: Default::default(),
+            drawn_before: system::take_drawn(),
+            ..Model::default()
         };
-        Self { model, limits, origin, promises_nothing: None, mistake: None }
+        let (promise_nothing, receivers, processes, constructors, mistake) = Default::default();
+        let clock_steps = vec![DEFAULT_CLOCK_STEP];
+        system::watch();
+        Self {
+            model,
+            limits,
+            origin,
+            promise_nothing,
+            receivers,
+            processes,
+            constructors,
+            clock_steps,
+            mistake,
+        }
     }
 
     /// Adds a fake of your own, with its first state.
     #[track_caller]
     pub fn service<S: Value>(&mut self, name: &str, initial: S) -> Service<S> {
+        let initial = Packed { bytes: self.model.values.pack(State::new(initial)), opaques: Vec::new() };
+        Service::new(self.add_service(name, initial, ServiceBody::Rust(Vec::new())))
+    }
+
+    /// Adds a fake of your own in the memory of a process. Each of the [`processes`](Self::processes) has
+    /// its own, a crash puts it back to `initial`, and a call to it never times out.
+    #[track_caller]
+    pub fn local_service<S: Value>(&mut self, name: &str, initial: S) -> Service<S> {
+        let service = self.service(name, initial);
+        self.model.spec.services[service.id().index].local = true;
+        service
+    }
+
+    #[track_caller]
+    pub(crate) fn add_service(&mut self, name: &str, initial: Packed, body: ServiceBody) -> ServiceId {
         let index = self.model.services.len();
         self.require(index < MAX_SERVICES, format!("there are more than {MAX_SERVICES} services"));
         self.require_new(name, self.model.spec.services.iter().any(|service| service.name == name));
-        let initial = Packed { bytes: self.model.values.pack(State::new(initial)), opaques: Vec::new() };
         self.model.spec.services.push(engine::Service {
             name: name.to_owned(),
             initial,
             ..Default::default()
         });
-        self.model.services.push(Declared { place: Location::caller(), body: Vec::new() });
-        Service::new(ServiceId { harness: self.model.id, index })
+        self.model.services.push(Declared { place: Location::caller(), body });
+        ServiceId { harness: self.model.id, index }
     }
 
     /// Adds something that can happen in a service by itself, at any time: a lease runs out, a
@@ -92,7 +118,9 @@ impl Harness {
         if let Some(index) = self.index(&service) {
             self.require_new(name, self.model.spec.services[index].events.iter().any(|event| event == name));
             self.model.spec.services[index].events.push(name.to_owned());
-            self.model.services[index].body.push(erase(event));
+            if let ServiceBody::Rust(events) = &mut self.model.services[index].body {
+                events.push(erase(event));
+            }
         }
         self
     }
@@ -103,19 +131,18 @@ impl Harness {
         self
     }
 
-    /// Sets the function that receives the requests, on up to 2 attempts at once. An `Err` ends its
+    /// Adds a function that receives requests, on up to 2 attempts at once. An `Err` ends its
     /// attempt with no answer, so the sender tries again.
     ///
-    /// Go on with [`does`](Handler::does), to say what [`Answer::Done`] promises.
+    /// Go on with [`does`](Handler::does), to say what [`Answer::Done`] promises. Of several handlers,
+    /// all but one say which requests they [receive](Handler::receives).
     #[track_caller]
     pub fn handler(
         &mut self,
         name: &str,
         handler: impl AsyncFn(Request) -> Result<Answer, Failure> + Send + Sync + 'static,
     ) -> Handler<'_> {
-        let is_first = self.model.spec.roles.iter().all(|role| role.kind != RoleKind::Handler);
-        self.require(is_first, "there is already a handler; let it tell the requests apart");
-        self.promises_nothing = Some(Location::caller());
+        self.promise_nothing.push(self.model.roles.len());
         Handler(Worker::add(self, name, RoleKind::Handler, Box::new(HandlerBody(handler))))
     }
 
@@ -184,6 +211,36 @@ impl Harness {
         self
     }
 
+    /// Sets in how many processes the attempts run, if they have [memory](Self::memory) or something that
+    /// is built [on start](Self::on_start). The default is 2.
+    #[track_caller]
+    pub fn processes(&mut self, processes: usize) -> &mut Self {
+        self.require(
+            (1..=MAX_PROCESSES).contains(&processes),
+            format!("there can be 1 to {MAX_PROCESSES} processes"),
+        );
+        self.processes = Some(processes);
+        self
+    }
+
+    /// Sets by how much the wall clock can move at once. Each is tried. The default is 400 days, after
+    /// which every limit has run out; add a shorter step for a lease that ends before a record does.
+    #[track_caller]
+    pub fn clock_steps(&mut self, steps: impl IntoIterator<Item = Duration>) -> &mut Self {
+        self.clock_steps = steps.into_iter().collect();
+        let fits = |step: &Duration| !step.is_zero() && *step <= 100 * DEFAULT_CLOCK_STEP;
+        let is_sound = !self.clock_steps.is_empty() && self.clock_steps.iter().all(fits);
+        self.require(is_sound, "the clock needs a step, and each must be above zero and at most 40,000 days");
+        self
+    }
+
+    /// Lets attempts leave memory behind, such as a log that the test keeps. Whatever they put there is
+    /// not checked, and a report that says "holds" repeats the reason.
+    pub fn allow_leaks(&mut self, because: &str) -> &mut Self {
+        self.model.leaks_because = Some(because.to_owned());
+        self
+    }
+
     /// Sets after how many calls and choices one attempt counts as endless, which makes the result
     /// inconclusive. The default is 200. See [`checkpoint`](crate::checkpoint).
     pub fn max_calls(&mut self, calls: usize) -> &mut Self {
@@ -227,11 +284,6 @@ impl Harness {
         let because = (!because.is_empty()).then(|| because.to_owned());
         self.model.spec.assumptions.push(Assumption { kinds, at, because });
         self
-    }
-
-    /// A report says so if a kind that is named here strikes in no run.
-    pub(crate) fn may_have(&mut self, kind: Fault) {
-        self.model.spec.service_faults.push(kind.name().to_owned());
     }
 
     /// `None`, and a mistake, for another harness's service.

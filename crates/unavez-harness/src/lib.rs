@@ -1,7 +1,8 @@
 //! Checks ordinary async Rust under every interleaving, crash and timeout, from one `#[test]`.
 //!
 //! Write the code against your own traits, implement those for the harness's fakes, and call
-//! [`Harness::check`]. It needs no macro, no `cfg` flag and no runtime.
+//! [`Harness::check`]. It needs no macro and no `cfg` flag, and takes charge of tokio's timers, the
+//! clocks and random numbers.
 //!
 //! ```
 //! use unavez_harness::{Answer, Failure, Harness, Provider, Table};
@@ -56,15 +57,18 @@
 //!
 //! Attempts meet only in fakes. Memory that they share in any other way, such as a `static` or an
 //! `Arc<Mutex<_>>`, is outside the search: `unavez-loom` checks that. Your code is run many times
-//! over, and must depend only on its request and its replies. Where it is seen not to, or awaits
-//! something other than a fake, the check fails and says so.
+//! over, and must depend only on its request, its replies, the clock and random numbers. Where it is
+//! seen not to, or awaits something other than a fake or a timer, the check fails and says so.
 
 mod attempt;
 mod context;
+mod contracts;
+mod envelope;
 mod fakes;
 mod fault;
 mod harness;
 mod mistakes;
+mod process;
 mod program;
 mod roles;
 mod rows;
@@ -74,22 +78,31 @@ mod service;
 #[doc(hidden)]
 pub mod shared;
 mod show;
+mod system;
 mod value;
 mod watchdog;
+mod world;
 
 pub use attempt::{Call, Timeout, checkpoint, choose};
 pub use context::{Caller, Context};
-pub use fakes::{ActError, Counter, Operator, Provider, Table, TableOptions};
+pub use contracts::{
+    Arguments, Contract, ContractError, Isolation, Postgres, ReceiptHandle, Redis, Relation, Select, Sqs,
+    Stripe, StripeObject, Transaction,
+};
+pub use fakes::{ActError, Counter, Operator, Provider, Queue, Table, TableOptions};
 pub use fault::Fault;
 pub use harness::Harness;
-pub use roles::{Handler, Worker};
+pub use process::PerProcess;
+pub use roles::{Action, Handler, Worker, part};
 pub use rows::Rows;
-pub use service::{Fake, Service, ServiceId, World};
+pub use service::{Fake, Service, ServiceId};
 pub use shared::outcome::{Found, Outcome};
 pub use shared::request::{Operation, Request};
+pub use system::Counting;
 pub use unavez_engine::{Answer, Property, Verdict};
 pub use unavez_report::Cause;
 pub use value::Value;
+pub use world::World;
 
 /// Any error, so that `?` works in a handler, a job or a task.
 pub type Failure = Box<dyn std::error::Error + Send + Sync>;

@@ -1,8 +1,9 @@
 //! Handlers, jobs and tasks, and what can be said about them.
 
+use std::fmt::Display;
 use std::panic::Location;
 
-use unavez_engine::{Answer, MAX_WORKERS, Promised, Promises, Role, RoleKind};
+use unavez_engine::{Alternative, Answer, MAX_WORKERS, Promised, Promises, Role, RoleKind, Value};
 
 use crate::attempt::{Body, Running};
 use crate::program::Declared;
@@ -49,36 +50,83 @@ impl<'h> Worker<'h> {
     }
 }
 
-/// The handler that has just been set.
+/// A handler that has just been added.
 pub struct Handler<'h>(pub(crate) Worker<'h>);
 
+/// What a handler can promise: a fake's action for the whole operation, or a [`part`] of it.
+pub trait Action {
+    #[doc(hidden)]
+    fn action(&self) -> (&dyn Fake, Option<&str>);
+}
+
+impl<T: Fake> Action for T {
+    fn action(&self) -> (&dyn Fake, Option<&str>) {
+        (self, None)
+    }
+}
+
+struct Part<F>(F, String);
+
+impl<F: Fake> Action for Part<F> {
+    fn action(&self) -> (&dyn Fake, Option<&str>) {
+        (&self.0, Some(&self.1))
+    }
+}
+
+/// A service's action for one [part](Request::part) of an operation, as in `.later(part(mail, "receipt"))`.
+pub fn part(service: impl Fake, name: impl Display) -> impl Action {
+    Part(service, name.to_string())
+}
+
 impl Handler<'_> {
-    /// [`Answer::Done`] promises that this service has acted, once. Repeat it for each service.
+    /// Adds requests that go to this handler. One handler may leave this out, and gets those of
+    /// [`Harness::request`].
+    pub fn receives(self, requests: impl IntoIterator<Item: Into<Request>>) -> Self {
+        let harness = &mut *self.0.0;
+        for request in requests {
+            harness.receivers.insert(harness.model.requests.0.len(), harness.model.roles.len() - 1);
+            harness.request(request);
+        }
+        self
+    }
+
+    /// [`Answer::Done`] promises that this service has acted, once. Repeat it for each action.
     #[track_caller]
-    pub fn does(self, service: impl Fake) -> Self {
-        self.does_one_of(&[&service])
+    pub fn does(self, action: impl Action) -> Self {
+        self.promise(|promises| &mut promises.does, vec![action.action()])
     }
 
     /// [`Answer::Done`] promises one action that any of these may perform, as in a failover.
     #[track_caller]
     pub fn does_one_of(self, services: &[&dyn Fake]) -> Self {
-        let harness = &mut *self.0.0;
-        harness.require(!services.is_empty(), "`does_one_of` needs a service");
-        let mut members = Vec::new();
-        for service in services {
-            let Some(index) = harness.index(*service) else { continue };
-            let promised = promises(harness).does.iter().flat_map(|action| &action.0).map(|it| &it.service);
-            let is_new = !promised.chain(&members).any(|&known| known == index);
-            harness.require(is_new, "this service's action is already promised");
-            members.push(index);
-        }
-        promises(harness).does.extend((!members.is_empty()).then(|| Promised::whole(members)));
-        self.does_nothing()
+        self.0.0.require(!services.is_empty(), "`does_one_of` needs a service");
+        self.promise(|promises| &mut promises.does, services.iter().map(|&service| (service, None)).collect())
+    }
+
+    /// [`Answer::Done`] promises that this service will act, once, or that a person takes over.
+    #[track_caller]
+    pub fn later(self, action: impl Action) -> Self {
+        self.promise(|promises| &mut promises.later, vec![action.action()])
+    }
+
+    /// [`Answer::Done`] promises that this action does not stand for the request's id, now or later.
+    #[track_caller]
+    pub fn undoes(self, action: impl Action) -> Self {
+        self.promise(|promises| &mut promises.undoes, vec![action.action()])
     }
 
     /// [`Answer::Done`] promises no action: invariants and goals say what must hold.
     pub fn does_nothing(self) -> Self {
-        self.0.0.promises_nothing = None;
+        let role = self.0.0.model.roles.len() - 1;
+        self.0.0.promise_nothing.retain(|&handler| handler != role);
+        self
+    }
+
+    /// This service may act, once for each action, without any promise.
+    #[track_caller]
+    pub fn may(self, service: impl Fake) -> Self {
+        let index = self.0.0.index(&service);
+        promises(self.0.0).may.extend(index);
         self
     }
 
@@ -90,10 +138,33 @@ impl Handler<'_> {
         self
     }
 
-    /// Sets how many attempts run at once. The default is 2.
+    /// Sets how many attempts run at once, in all processes together. The default is 2.
     #[track_caller]
     pub fn workers(self, workers: usize) -> Self {
         Self(self.0.workers(workers))
+    }
+
+    #[track_caller]
+    fn promise(
+        self,
+        list: fn(&mut Promises) -> &mut Vec<Promised>,
+        actions: Vec<(&dyn Fake, Option<&str>)>,
+    ) -> Self {
+        let harness = &mut *self.0.0;
+        let mut alternatives = Vec::new();
+        for (service, part) in actions {
+            let Some(service) = harness.index(service) else { continue };
+            let action = Alternative { service, part: part.map(|name| Value::from(name).to_string()) };
+            let is_new = !promises(harness)
+                .actions()
+                .flat_map(|it| &it.0)
+                .chain(&alternatives)
+                .any(|it| *it == action);
+            harness.require(is_new, "this service's action is already promised");
+            alternatives.push(action);
+        }
+        list(promises(harness)).extend((!alternatives.is_empty()).then_some(Promised(alternatives)));
+        self.does_nothing()
     }
 }
 

@@ -1,7 +1,6 @@
 //! State that outlives attempts, and the calls that reach it.
 
 use std::any::TypeId;
-use std::cell::Cell;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::marker::PhantomData;
@@ -12,8 +11,8 @@ use unavez_engine::Halt;
 
 use crate::context::finding_callers;
 use crate::shared::Place;
-use crate::value::AnyValue;
-use crate::{Call, Context, Value, mistakes};
+use crate::value::{AnyValue, hash_of};
+use crate::{Arguments, Call, Context, Value, World, mistakes};
 
 /// Which service a handle stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -95,33 +94,34 @@ impl<S: Value> Service<S> {
     where
         M: Fn(&mut S, &mut Context, A) -> R + Send + Sync + 'static,
     {
+        Call::new(self.id, self.message(name, arguments, method))
+    }
+
+    #[track_caller]
+    pub(crate) fn message<A: Value, R: Value, M>(
+        &self,
+        name: &'static str,
+        arguments: A,
+        method: M,
+    ) -> Message
+    where
+        M: Fn(&mut S, &mut Context, A) -> R + Send + Sync + 'static,
+    {
         const { assert!(size_of::<M>() == 0, "a method must capture nothing: pass values as its arguments") };
         let given = AnyValue::new(arguments);
         let arguments = given.clone();
-        let run = erase(move |state, context| method(state, context, given.get::<A>().clone()));
-        let method = Method { name, arguments, code: TypeId::of::<M>(), run };
-        Call::new(
-            self.id,
-            Message { place: Location::caller(), service: self.id.index, method, inert: false },
+        let run = Some(erase(move |state, context| method(state, context, given.get::<A>().clone())));
+        Message::new(
+            Location::caller(),
+            self.id.index,
+            Method { name, arguments, code: TypeId::of::<M>(), run },
         )
     }
 
     /// The state, for an invariant or a goal.
     pub fn state<'w>(&self, world: &'w World) -> &'w S {
-        if self.id.harness != world.harness {
-            resume_unwind(Box::new(Halt::from(mistakes::foreign_fake())));
-        }
-        world.read.update(|read| read | 1 << self.id.index);
-        world.states[self.id.index].get()
+        world.state(self.id)
     }
-}
-
-/// The state of every service at one moment. Each handle has a method that looks into it.
-pub struct World {
-    pub(crate) harness: u64,
-    pub(crate) states: Vec<AnyValue>,
-    /// A bit for each service that was looked at.
-    pub(crate) read: Cell<u64>,
 }
 
 /// A service's state, with the slots of the [`Caller`](crate::Caller)s in it.
@@ -160,7 +160,14 @@ pub(crate) struct Method {
     pub name: &'static str,
     pub arguments: AnyValue,
     code: TypeId,
-    pub run: Code,
+    /// `None` for a service of the model language, whose `arguments` are [`Arguments`].
+    pub run: Option<Code>,
+}
+
+impl Method {
+    pub fn hosted(name: &'static str, arguments: Arguments) -> Self {
+        Self { name, arguments: AnyValue::new(arguments), code: TypeId::of::<Arguments>(), run: None }
+    }
 }
 
 impl PartialEq for Method {
@@ -195,4 +202,17 @@ pub(crate) struct Message {
     pub method: Method,
     /// Whether it is certain to change nothing and not to fail.
     pub inert: bool,
+    /// Whether it is certain to keep none of its arguments.
+    pub only_reads: bool,
+}
+
+impl Message {
+    pub fn new(place: Place, service: usize, method: Method) -> Self {
+        Self { place, service, method, inert: false, only_reads: false }
+    }
+
+    /// All but its arguments.
+    pub fn shape(&self) -> u64 {
+        hash_of(&(self.place, self.service, self.method.name))
+    }
 }

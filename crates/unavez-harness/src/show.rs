@@ -11,16 +11,6 @@ use unavez_engine::{Brackets, Field, Float, Outcome, Value};
 /// How deep a value is taken apart.
 const DEEPEST: usize = 16;
 
-/// An argument that a trace shows as `name=value`.
-#[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) struct Named<T>(pub &'static str, pub T);
-
-impl<T: Debug> Debug for Named<T> {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}={:?}", self.0, self.1)
-    }
-}
-
 /// Any value, with its own spelling.
 pub fn value(value: &dyn Debug) -> Value {
     spelled(&format!("{value:?}"))
@@ -38,6 +28,14 @@ pub fn reply(value: &dyn Debug) -> Outcome {
     match inside(&text, "Err(", ")") {
         Some(error) => Outcome::Raised(spelled(error)),
         None => Outcome::Returned(spelled(inside(&text, "Ok(", ")").unwrap_or(&text))),
+    }
+}
+
+/// What a service of the model language has answered, as its Rust handle gives it.
+pub(crate) fn in_rust(outcome: Outcome) -> Outcome {
+    match outcome {
+        Outcome::Returned(Value::Boolean(truth)) => Outcome::Returned(value(&truth)),
+        outcome => outcome,
     }
 }
 
@@ -136,7 +134,10 @@ mod tests {
     #[test]
     fn only_the_outermost_tuple_is_taken_apart() {
         let shown = |value: &dyn Debug| arguments(value).iter().map(Value::to_string).collect::<Vec<_>>();
-        assert_eq!(shown(&("a, \"(", [1, 2], Named("key", (3,)))), [r#""a, \"(""#, "[1, 2]", "key=(3,)"]);
+        assert_eq!(
+            shown(&("a, \"(", [1, 2], format_args!("key=(3,)"))),
+            [r#""a, \"(""#, "[1, 2]", "key=(3,)"]
+        );
         assert_eq!(shown(&"(a, b)"), [r#""(a, b)""#]);
         assert_eq!(shown(&()), [""; 0]);
     }

@@ -91,8 +91,12 @@ impl Interner {
     }
 
     pub fn unpack<T: Value>(&self, bytes: &[u8]) -> T {
-        let &[hash, place] = bytes.as_chunks().0 else { unreachable!("`pack` made these bytes") };
-        lock(&self.0)[&u64::from_le_bytes(hash)][u64::from_le_bytes(place) as usize].get::<T>().clone()
+        self.find(bytes).expect("`pack` made these bytes").get::<T>().clone()
+    }
+
+    pub fn find(&self, bytes: &[u8]) -> Option<AnyValue> {
+        let &[hash, place] = bytes.as_chunks().0 else { return None };
+        lock(&self.0).get(&u64::from_le_bytes(hash))?.get(u64::from_le_bytes(place) as usize).cloned()
     }
 }
 

@@ -1,7 +1,7 @@
 //! Notices code that never gives its thread back.
 
 use std::collections::HashMap;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
 
@@ -13,20 +13,28 @@ use crate::value::lock;
 pub(crate) struct Work {
     pub name: String,
     pub place: Place,
+    pub suspicion: Suspicion,
     since: Instant,
 }
+
+/// The last call that something other than the harness has polled.
+pub(crate) type Suspicion = Arc<Mutex<Option<Place>>>;
 
 #[derive(Default)]
 pub(crate) struct Watchdog(Mutex<HashMap<ThreadId, Work>>);
 
-pub(crate) struct Busy<'a>(&'a Watchdog);
+pub(crate) struct Busy<'a> {
+    watchdog: &'a Watchdog,
+    pub suspicion: Suspicion,
+}
 
 impl Watchdog {
     /// This thread runs users' code until the result is dropped.
     pub fn busy(&self, name: &str, place: Place) -> Busy<'_> {
-        lock(&self.0)
-            .insert(thread::current().id(), Work { name: name.to_owned(), place, since: Instant::now() });
-        Busy(self)
+        let suspicion = Suspicion::default();
+        let work = Work { name: name.to_owned(), place, suspicion: suspicion.clone(), since: Instant::now() };
+        lock(&self.0).insert(thread::current().id(), work);
+        Busy { watchdog: self, suspicion }
     }
 
     pub fn overdue(&self, patience: Duration) -> Option<Work> {
@@ -36,6 +44,6 @@ impl Watchdog {
 
 impl Drop for Busy<'_> {
     fn drop(&mut self) {
-        lock(&self.0.0).remove(&thread::current().id());
+        lock(&self.watchdog.0).remove(&thread::current().id());
     }
 }

@@ -21,6 +21,7 @@
 //! ```
 
 mod compiler;
+mod hosted;
 mod library;
 mod limits;
 mod load;
@@ -32,6 +33,7 @@ mod value;
 mod vm;
 mod world;
 
+pub use hosted::{Guest, Hosted, Invocation, Progress, Raised, Session};
 pub use library::{FileDoc, ItemDoc, LIBRARY, ServiceDoc, describe};
 pub use load::Bundle;
 pub use model::{Expectation, LoadError, Model, Options};

@@ -1,6 +1,8 @@
 //! A model as the engine sees it.
 
-use unavez_engine::{Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Spec, Stop, Value, View};
+use unavez_engine::{
+    Attempts, Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Services, Spec, Stop, Value, View,
+};
 
 use crate::Model;
 use crate::value::{Heap, Printer, Unpacker};
@@ -21,6 +23,12 @@ impl Program for Model {
         &self.spec
     }
 
+    fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt> {
+        Machine::new(&self.image, env).execute(|machine| machine.predicate(predicate, states))
+    }
+}
+
+impl Attempts for Model {
     fn start(&self, role: usize, request: Option<usize>, env: &mut dyn Env) -> Result<Stop, Halt> {
         Machine::new(&self.image, env).execute(|machine| machine.start(role, request))
     }
@@ -29,16 +37,26 @@ impl Program for Model {
         Machine::new(&self.image, env).execute(|machine| machine.resume(local, reply))
     }
 
+    fn show_local(&self, local: View, labels: Labels) -> Vec<Field> {
+        let outside = &mut Outside;
+        let Ok((heap, variables)) = Machine::new(&self.image, outside).variables(local) else {
+            return Vec::new();
+        };
+        let printer = self.printer(&heap, labels);
+        variables
+            .into_iter()
+            .map(|(name, value)| Field { name: name.to_owned(), value: printer.reflect(value) })
+            .collect()
+    }
+}
+
+impl Services for Model {
     fn serve(&self, service: usize, state: View, call: View, env: &mut dyn Env) -> Result<Served, Halt> {
         Machine::new(&self.image, env).execute(|machine| machine.serve(service as u32, state, call))
     }
 
     fn event(&self, service: usize, event: usize, state: View, env: &mut dyn Env) -> Result<Packed, Halt> {
         Machine::new(&self.image, env).execute(|machine| machine.event(service as u32, event, state))
-    }
-
-    fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt> {
-        Machine::new(&self.image, env).execute(|machine| machine.predicate(predicate, states))
     }
 
     fn show_call(&self, _: usize, call: View, labels: Labels) -> (String, Vec<Value>) {
@@ -80,17 +98,5 @@ impl Program for Model {
             value: printer.reflect(value),
         };
         heap.attributes(attributes).map(field).collect()
-    }
-
-    fn show_local(&self, local: View, labels: Labels) -> Vec<Field> {
-        let outside = &mut Outside;
-        let Ok((heap, variables)) = Machine::new(&self.image, outside).variables(local) else {
-            return Vec::new();
-        };
-        let printer = self.printer(&heap, labels);
-        variables
-            .into_iter()
-            .map(|(name, value)| Field { name: name.to_owned(), value: printer.reflect(value) })
-            .collect()
     }
 }

@@ -1,8 +1,11 @@
 //! What the top level of a model has defined and declared. It is constant during a run.
 
+use std::sync::Arc;
+
 use unavez_engine::{Assumption, Deed, Predicate, Request, Role, RoleKind};
 
 use crate::compiler::Place;
+use crate::hosted::Guest;
 use crate::value::{Exc, Name, Value};
 
 #[derive(Clone, Debug, Default)]
@@ -28,6 +31,8 @@ pub struct World {
     pub statements: Vec<Option<u32>>,
     /// The functions that [`Helper`] names.
     pub helpers: Vec<Value>,
+    /// The front end whose attempts call the one service, if the model is only there to host that.
+    pub guest: Option<Arc<dyn Guest>>,
 }
 
 /// The functions of `intrinsics.once` that the machine calls by itself.

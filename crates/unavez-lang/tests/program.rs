@@ -3,7 +3,8 @@
 mod common;
 
 use unavez_engine::{
-    Access, Deed, Env, Halt, Opaque, Packed, Pick, Program, Rival, Served, Stop, Target, Value,
+    Access, Attempts, Deed, Env, Halt, Opaque, Packed, Pick, Program, Rival, Served, Services, Stop, Target,
+    Value,
 };
 
 /// Always picks the same item, and hands out opaque values from `next` on, in steps of `step`.

@@ -38,7 +38,6 @@ pub(crate) struct Run<M> {
 }
 
 /// What a driver does next.
-#[expect(clippy::large_enum_variant, reason = "one value for each call to the outside")]
 pub(crate) enum Step<T> {
     Call(Command),
     End(Report<T>),

@@ -102,7 +102,9 @@ impl Machine for TwinHandler {
             (Detour::ActingLate, Event::Acted(outcome)) => Next::Done(State::from(outcome).reply()),
             (Detour::ActingLate, _) => Next::Done(Reply::Uncertain),
 
-            (_, Event::Failed) if self.design == Design::TimeoutAsNotSent => self.forward(Event::NotSent, now),
+            (_, Event::Failed) if self.design == Design::TimeoutAsNotSent => {
+                self.forward(Event::NotSent, now)
+            }
             (_, event) => self.forward(event, now),
         }
     }

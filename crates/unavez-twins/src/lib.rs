@@ -41,7 +41,8 @@ pub enum Design {
 
 impl Design {
     /// The twins of calling again without a key.
-    pub const RETRY_TWINS: [Self; 3] = [Self::TimeoutAsNotSent, Self::UnsentCallKept, Self::DecisionUsedTwice];
+    pub const RETRY_TWINS: [Self; 3] =
+        [Self::TimeoutAsNotSent, Self::UnsentCallKept, Self::DecisionUsedTwice];
 
     /// The twins of reserving, acting, recording and reconciling.
     pub const TWINS: [Self; 5] = [

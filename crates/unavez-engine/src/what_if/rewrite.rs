@@ -5,7 +5,7 @@
 use super::bundle::{bundle, inner, parts, plain};
 use crate::counterfactual::{CallSite, Change, ChangeKind};
 use crate::env::Env;
-use crate::program::{Halt, Labels, Packed, Program, Served, Stop, View};
+use crate::program::{Attempts, Halt, Labels, Packed, Program, Served, Services, Stop, View};
 use crate::spec::Spec;
 use crate::trace::{Field, Outcome};
 use crate::value::Value;
@@ -135,6 +135,13 @@ impl Program for Rewritten<'_> {
         self.program.spec()
     }
 
+    fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt> {
+        let states: Vec<Packed> = states.iter().copied().map(inner).collect();
+        self.program.predicate(predicate, &Vec::from_iter(states.iter().map(Packed::view)), env)
+    }
+}
+
+impl Attempts for Rewritten<'_> {
     fn start(&self, role: usize, request: Option<usize>, env: &mut dyn Env) -> Result<Stop, Halt> {
         let stop = self.program.start(role, request, env)?;
         match self.assumed {
@@ -151,6 +158,12 @@ impl Program for Rewritten<'_> {
         Ok(self.keyed(self.program.resume(parts[0].view(), reply, env)?, &parts[1].bytes))
     }
 
+    fn show_local(&self, local: View, labels: Labels) -> Vec<Field> {
+        self.program.show_local(inner(local).view(), labels)
+    }
+}
+
+impl Services for Rewritten<'_> {
     fn serve(&self, service: usize, state: View, call: View, env: &mut dyn Env) -> Result<Served, Halt> {
         let (mut memory, call) = (parts(state), parts(call));
         let state = memory.remove(0);
@@ -179,11 +192,6 @@ impl Program for Rewritten<'_> {
         Ok(with_memory(self.program.event(service, event, parts[0].view(), env)?, &parts[1..]))
     }
 
-    fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt> {
-        let states: Vec<Packed> = states.iter().copied().map(inner).collect();
-        self.program.predicate(predicate, &Vec::from_iter(states.iter().map(Packed::view)), env)
-    }
-
     fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<Value>) {
         self.program.show_call(service, inner(call).view(), labels)
     }
@@ -194,9 +202,5 @@ impl Program for Rewritten<'_> {
 
     fn show_state(&self, service: usize, state: View, labels: Labels) -> Vec<Field> {
         self.program.show_state(service, inner(state).view(), labels)
-    }
-
-    fn show_local(&self, local: View, labels: Labels) -> Vec<Field> {
-        self.program.show_local(inner(local).view(), labels)
     }
 }

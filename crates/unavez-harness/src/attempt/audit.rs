@@ -1,5 +1,5 @@
-//! After a search, tests the two things that it took on trust: that time makes no difference, and
-//! that checkpoints name all that matters.
+//! After a search, tests what it took on trust: that real time makes no difference, that attempts
+//! leave no work behind, and that checkpoints name all that matters.
 
 use std::collections::HashMap;
 use std::thread;
@@ -7,14 +7,18 @@ use std::time::Duration;
 
 use unavez_engine::ModelError;
 
-use super::tree::{History, Origin, deviation, differs, placed};
+use super::node::{differs, placed, replay_to};
+use super::replay::{Variant, replay, replay_here};
+use super::tree::{History, Origin};
 use super::{Input, Pause, Script, Tree};
-use crate::mistakes;
 use crate::program::Model;
 use crate::value::lock;
+use crate::{mistakes, system};
 
-/// Long enough for a clock of milliseconds to show.
+/// Long enough for a clock of milliseconds to show, if it is read in some way that is not simulated.
 const TICK: Duration = Duration::from_millis(2);
+/// More than the messages in one block of a channel's memory.
+const LEAK_ROUNDS: usize = 40;
 /// About how many replays the checkpoints get.
 const REPLAYS: usize = 5000;
 /// A count of tries that a checkpoint leaves out shows if its limit is at most this.
@@ -28,8 +32,9 @@ impl Tree {
         histories.sort_by_cached_key(|history| (history.length, crate::value::hash_of(&history.origin)));
         thread::sleep(TICK);
         for node in histories.iter().filter(|node| node.novel) {
-            if let Some([expected, seen]) = deviation(model, node.duty, &node.origin.script(), &node.pause) {
-                return Err(differs(model, node.duty, &expected, &seen));
+            replay_to(model, node.duty, &node.origin.script(), &node.variant, &node.pause)?;
+            if model.leaks_because.is_none() {
+                look_for_leaks(model, node)?;
             }
         }
 
@@ -54,6 +59,38 @@ impl Tree {
         }
         Ok(())
     }
+}
+
+/// What an attempt puts in a channel or a list that outlives it takes memory, again in each replay.
+fn look_for_leaks(model: &Model, node: &History) -> Result<(), ModelError> {
+    // On one thread a generator is not seeded anew, and so gives other arguments.
+    let (script, variant) = (node.origin.script(), Variant { is_lenient: true, ..node.variant.clone() });
+    let round = || {
+        let before = system::live_blocks();
+        for _ in 0..LEAK_ROUNDS {
+            let end = replay_here(model, node.duty, &script, &variant);
+            // A channel may have filled up.
+            if end.draws == 0
+                && node.variant.seed.is_none()
+                && !model.draws.load(std::sync::atomic::Ordering::Relaxed)
+                && let Some(expected) = end.deviation(&node.pause)
+            {
+                return Err(differs(model, node.duty, expected, &end.pause));
+            }
+        }
+        Ok(system::live_blocks() > before)
+    };
+    if !(round()? && round()? && round()?) {
+        return Ok(());
+    }
+    let blocks = system::outliving(|| _ = round());
+    let in_channel = blocks
+        .iter()
+        .filter(|from| ["mpsc", "mpmc", "channel"].iter().any(|it| from.to_string().contains(it)));
+    let line = in_channel.chain(blocks.iter().rev()).find_map(system::users_line);
+    let site = line.map(|(file, line)| model.sources.line(&file, line));
+    let mistake = ModelError { site, ..mistakes::leaves_memory(&model.spec.roles[node.duty.role].name) };
+    Err(placed(model, node.duty, node.pause.place(), mistake))
 }
 
 /// The nearest `limit` histories that go on from this one.
@@ -82,8 +119,15 @@ fn refute(
         let rest = Origin::script(future).into_iter().skip(skipped);
         [(&other.pause, &Input::Proceed)].into_iter().chain(rest).collect()
     };
-    let follow = |rest: Script, end| deviation(model, other.duty, &[start.clone(), rest].concat(), end);
+    let follow = |rest: Script, end: &Pause| {
+        let run = replay(model, other.duty, &[start.clone(), rest].concat(), &other.variant);
+        Some([run.deviation(end)?.clone(), run.pause])
+    };
     let is_a_round = start.get(skipped - 1).is_some_and(|&(pause, _)| std::ptr::eq(pause, &first.pause));
-    let refuted = futures.iter().find_map(|future| follow(onwards(&future.origin), &future.pause));
+    // A future with further delays or another seed is not one of this variant.
+    let is_alike =
+        |it: &&&History| it.variant.seed == first.variant.seed && it.variant.delays == first.variant.delays;
+    let refuted =
+        futures.iter().filter(is_alike).find_map(|future| follow(onwards(&future.origin), &future.pause));
     refuted.or_else(|| is_a_round.then(|| follow(onwards(&other.origin).repeat(rounds), &other.pause))?)
 }

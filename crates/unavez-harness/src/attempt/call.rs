@@ -1,4 +1,4 @@
-//! The three things that an attempt can do with the harness: call, choose, and name its state.
+//! What an attempt can do with the harness: call, choose, and name its state.
 
 use std::collections::BTreeMap;
 use std::fmt::Debug;
@@ -7,7 +7,9 @@ use std::pin::Pin;
 use std::sync::Mutex;
 use std::task::{Context, Poll};
 
-use super::{Why, ambient};
+use unavez_engine::{Halt, ModelError};
+
+use super::{Input, Why, ambient};
 use crate::service::Message;
 use crate::shared::Place;
 use crate::value::{AnyValue, lock};
@@ -41,13 +43,7 @@ pub struct Call<T, E = Timeout> {
 
 impl<T: Value> Call<T> {
     pub(crate) fn new(service: ServiceId, message: Message) -> Self {
-        Self { service, message, ticket: None, read: |reply| Ok(reply.ok_or(Timeout)?.get::<T>().clone()) }
-    }
-
-    /// The method is certain to change nothing and not to fail, so it need not arrive late.
-    pub(crate) fn inert(mut self) -> Self {
-        self.message.inert = true;
-        self
+        Self::reading(service, message, |reply| Ok(reply.ok_or(Timeout)?.get::<T>().clone()))
     }
 }
 
@@ -60,6 +56,26 @@ impl<T: Value, E: Value + From<Timeout>> Call<Result<T, E>> {
 }
 
 impl<T, E> Call<T, E> {
+    pub(crate) fn reading(
+        service: ServiceId,
+        message: Message,
+        read: fn(Option<AnyValue>) -> Result<T, E>,
+    ) -> Self {
+        Self { service, message, ticket: None, read }
+    }
+
+    /// The method is certain to change nothing and not to fail.
+    pub(crate) fn inert(mut self) -> Self {
+        self.message.inert = true;
+        self.only_reading()
+    }
+
+    /// The method keeps none of its arguments, though it may lock or delete.
+    pub(crate) fn only_reading(mut self) -> Self {
+        self.message.only_reads = true;
+        self
+    }
+
     /// Sends the call without waiting for it, as a destructor that rolls back must. It arrives at
     /// any time before the attempt returns, or is lost or late like any other.
     pub fn detach(self) {
@@ -68,12 +84,24 @@ impl<T, E> Call<T, E> {
         }
     }
 
+    /// Whether it is made through the transaction that is open on its service, or there is none.
+    fn fits(&self, has_transaction: bool) -> bool {
+        let method = &self.message.method;
+        method.run.is_some()
+            || method.name == "transaction"
+            || method.arguments.get::<crate::Arguments>().in_block == has_transaction
+    }
+
     /// `None` after a mistake, which ends the check.
     fn in_attempt<R>(&self, work: impl FnOnce(&mut ambient::Ambient) -> R) -> Option<R> {
         let place = self.message.place;
         let result = ambient::with(|attempt| {
             if attempt.harness != self.service.harness {
                 attempt.mistake(Some(place), mistakes::foreign_fake());
+                return None;
+            }
+            if self.ticket.is_none() && !self.fits(attempt.transactions.contains(&self.service.index)) {
+                attempt.mistake(Some(place), mistakes::beside_transaction());
                 return None;
             }
             Some(work(attempt))
@@ -91,18 +119,15 @@ impl<T, E> Future for Call<T, E> {
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
         let mut ticket = self.ticket;
         let polled = self.in_attempt(|attempt| {
-            if !attempt.owns(context.waker()) {
-                let call = format!("{:?}", self.message.method);
-                attempt.mistake(Some(self.message.place), mistakes::other_executor(&call));
-                return Some(None);
-            }
+            attempt.note_poll(self.message.place, context.waker());
             let ticket = *ticket.get_or_insert_with(|| attempt.send(self.message.clone()));
-            attempt.take_reply(ticket)
+            attempt.take_reply(ticket, context.waker())
         });
         self.ticket = ticket;
         leave_if_overrun();
-        // Nothing would wake a call that is out of our hands, so it times out rather than hang.
-        polled.unwrap_or(Some(None)).map_or(Poll::Pending, |reply| Poll::Ready((self.read)(reply)))
+        // Nothing would wake a call that is out of our hands.
+        let reply = polled.unwrap_or_else(|| resume_unwind(Box::new(())));
+        reply.map_or(Poll::Pending, |reply| Poll::Ready((self.read)(reply)))
     }
 }
 
@@ -112,7 +137,7 @@ impl<T, E> Drop for Call<T, E> {
     }
 }
 
-/// Tries every item. It stands in for a clock, a coin, or whatever else an attempt cannot predict.
+/// Tries every item. It stands in for a coin, or whatever else an attempt cannot predict.
 ///
 /// ```
 /// use unavez_harness::{Harness, choose};
@@ -134,7 +159,7 @@ pub fn choose<T: Debug>(items: impl IntoIterator<Item = T>) -> T {
     let choice = ambient::with(|attempt| attempt.pause(Why::Chooses(place, shown)));
     let choice = choice.expect("`choose` is for handlers, jobs and tasks; a method has `Context::choose`");
     leave_if_overrun();
-    items.swap_remove(choice.unwrap_or(0))
+    items.swap_remove(if let Some(Input::Number(choice)) = choice { choice } else { 0 })
 }
 
 /// Promises that all that the attempt does from here on depends only on its request, on `state`
@@ -164,6 +189,33 @@ pub fn checkpoint(state: impl Value) {
         attempt.pause(Why::Checkpoint(place, state));
     });
     leave_if_overrun();
+}
+
+/// The number of the attempt's process.
+pub(crate) fn process(place: Place) -> usize {
+    let process = ambient::with(|attempt| attempt.process(place));
+    leave_if_overrun();
+    process.expect("what a process has built is for handlers, jobs and tasks")
+}
+
+pub(crate) fn open_transaction(service: usize, place: Place) {
+    ambient::with(|attempt| {
+        if attempt.transactions.contains(&service) {
+            attempt.mistake(Some(place), mistakes::beside_transaction());
+        }
+        attempt.transactions.push(service);
+    });
+}
+
+pub(crate) fn close_transaction(service: usize) {
+    ambient::with(|attempt| attempt.transactions.retain(|open| *open != service));
+}
+
+/// Leaves the running attempt, method or predicate, and ends the check with this mistake.
+pub(crate) fn refuse(mistake: ModelError) -> ! {
+    ambient::with(|attempt| attempt.mistake(None, mistake.clone()));
+    assert!(crate::shared::panics::is_catching(), "{mistake}");
+    resume_unwind(Box::new(Halt::from(mistake)))
 }
 
 /// Code whose history has ended runs on to its next `await`, unless it loops before that.

@@ -1,82 +1,80 @@
 //! Runs an `async fn` through a history, to the first pause that the history does not have.
 
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
-use std::task::{Context, Poll, Wake, Waker};
-use std::thread::{self, ThreadId};
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::Duration;
 
 use super::ambient::{self, Ambient, CURRENT, End};
-use super::{Duty, Remark, Running, Script, Why};
-use crate::mistakes;
+use super::executor::Executor;
+use super::{Delays, Duty, Remark, Script, Why};
 use crate::program::Model;
 use crate::shared::{Panic, Unwound, catch};
+use crate::value::hash_of;
+use crate::{mistakes, system};
 
-/// How often in a row a future may wake itself, as `yield_now` does once.
-const MAX_YIELDS: usize = 10_000;
-
-/// Calls keep no waker, so whatever holds this one or wakes it from afar is not the harness's.
-struct Alarm {
-    thread: ThreadId,
-    here: AtomicBool,
-    elsewhere: AtomicBool,
+/// What a replay is run under, beside its history.
+#[derive(Clone, Default)]
+pub struct Variant {
+    /// Of its random numbers. `None` while they have made no difference.
+    pub seed: Option<u32>,
+    /// The replies that take time. The others take none.
+    pub delays: Delays,
+    /// Added to each reading of the wall clock.
+    pub wall_shift: Duration,
+    /// Whether a call gets its reply even though it has other arguments than in the history.
+    pub is_lenient: bool,
 }
 
-impl Wake for Alarm {
-    fn wake(self: Arc<Self>) {
-        if thread::current().id() == self.thread { &self.here } else { &self.elsewhere }.store(true, SeqCst);
+pub fn replay(model: &Model, duty: Duty, script: &Script, variant: &Variant) -> End {
+    // A generator such as `rand::rng()` is seeded once on each thread.
+    if !model.draws.load(Relaxed) {
+        return replay_here(model, duty, script, variant);
     }
+    thread::scope(|scope| {
+        let thread = thread::Builder::new().stack_size(crate::search::STACK);
+        let replay = thread.spawn_scoped(scope, || replay_here(model, duty, script, variant));
+        replay
+            .expect("the system can start a thread")
+            .join()
+            .unwrap_or_else(|bug| std::panic::resume_unwind(bug))
+    })
 }
 
-pub fn replay(model: &Model, duty: Duty, script: &Script) -> End {
+pub fn replay_here(model: &Model, duty: Duty, script: &Script, variant: &Variant) -> End {
     let (role, name) = (&model.roles[duty.role], &model.spec.roles[duty.role].name);
-    let _busy = model.watchdog.busy(name, role.place);
-    let alarm =
-        Arc::new(Alarm { thread: thread::current().id(), here: false.into(), elsewhere: false.into() });
-    let waker = Waker::from(alarm.clone());
-    let script = script.iter().map(|&(pause, input)| (pause.clone(), input.clone())).collect();
-    CURRENT.set(Some(Ambient::new(model.id, &waker, script)));
+    let busy = model.watchdog.busy(name, role.place);
+    let steps = script.iter().map(|&(pause, input)| (pause.clone(), input.clone())).collect();
+    let mut attempt = Ambient::new(model.id, variant.clone(), steps);
+    attempt.polled_by_another = busy.suspicion.clone();
+    CURRENT.set(Some(attempt));
 
-    let mut running = role.body.start(duty.request.map(|request| model.requests.0[request].clone()));
-    if let Err(Unwound::<()>::Panicked(panic)) = catch(|| drive(&mut running, &alarm, &waker, name)) {
-        let why = if needs_a_runtime(&panic) {
-            Why::Mistake(None, mistakes::uncontrolled(name))
-        } else {
-            Why::Panics(Remark(panic))
-        };
-        ambient::with(|attempt| attempt.pause(why));
-    }
-    // The attempt is only suspended, so what its destructors do, a panic included, is not real.
-    _ = catch::<_, ()>(|| drop(running));
-    CURRENT.take().and_then(|attempt| attempt.end).expect("an attempt runs until its history ends")
-}
-
-fn drive(running: &mut Running, alarm: &Arc<Alarm>, waker: &Waker, name: &str) {
-    let mut yields = 0;
-    while ambient::with(|attempt| attempt.end.is_none()) == Some(true) {
-        let polled = running.as_mut().poll(&mut Context::from_waker(waker));
-        // In this order, because a waker is woken before it is dropped.
-        let foreign = Arc::strong_count(alarm) > 2 || alarm.elsewhere.load(SeqCst);
-        let why = match polled {
-            Poll::Ready(result) => {
-                ambient::with(Ambient::cancel_all);
-                result.map_or_else(|error| Why::Fails(Remark(error.to_string())), Why::Returns)
-            }
-            Poll::Pending if foreign || yields == MAX_YIELDS => {
-                Why::Mistake(None, mistakes::uncontrolled(name))
-            }
-            Poll::Pending if alarm.here.swap(false, SeqCst) => {
-                yields += 1;
-                continue;
-            }
-            Poll::Pending if ambient::with(|attempt| attempt.is_waiting()) == Some(true) => Why::Waits,
-            Poll::Pending => Why::Mistake(None, mistakes::uncontrolled(name)),
-        };
-        yields = 0;
-        ambient::with(|attempt| attempt.pause(why));
+    let wall = || system::EPOCH + ambient::with(Ambient::read_clock).unwrap_or_default();
+    let draws = system::simulating(hash_of(&(duty, variant.seed)), wall, || {
+        let executor = Executor::new(model, name, script.len(), &variant.delays);
+        let mut running = role.body.start(duty.request.map(|request| model.requests.0[request].clone()));
+        let driven = catch(|| executor.drive(&mut running));
+        if let Err(Unwound::<()>::Panicked(panic)) = driven {
+            let why = if needs_more_than_timers(&panic) {
+                let site = panic.site(&model.sources);
+                Why::Mistake(None, unavez_engine::ModelError { site, ..mistakes::uncontrolled(name) })
+            } else {
+                Why::Panics(Remark(panic))
+            };
+            ambient::with(|attempt| attempt.pause(why));
+        }
+        // The attempt is only suspended, so what its destructors do, a panic included, is not real.
+        executor.end(running);
+        system::simulation(|simulation| simulation.draws).unwrap_or(0)
+    });
+    model.draws.fetch_or(draws > 0, Relaxed);
+    End {
+        draws,
+        ..CURRENT.take().and_then(|attempt| attempt.end).expect("an attempt runs until its history ends")
     }
 }
 
-/// Tokio's timers, sockets and `spawn` panic outside its runtime, before they can be awaited.
-fn needs_a_runtime(panic: &Panic) -> bool {
-    panic.message.contains("context of a Tokio")
+/// Tokio panics at a socket, and at a runtime within the harness's.
+fn needs_more_than_timers(panic: &Panic) -> bool {
+    let signs = ["Tokio 1.x", "within a runtime", "multi-threaded runtime", "block the current thread"];
+    signs.iter().any(|sign| panic.message.contains(sign))
 }

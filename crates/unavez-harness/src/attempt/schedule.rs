@@ -1,118 +1,220 @@
-//! Decides which of an attempt's calls goes next, since the engine takes one at a time.
+//! Decides what happens next within an attempt, since the engine takes one call at a time.
 //!
-//! When several are under way, every order of their arrivals and of their replies is tried.
+//! When several are under way, every order of their arrivals and of their replies is tried. A timer can
+//! fire in between. While a call is under way that is a `pause`, unless the call waits in its service or
+//! a fault has struck it already.
 
-use unavez_engine::{Env, Halt, Packed, Pick, Stop};
+use std::sync::atomic::Ordering::Relaxed;
+
+use unavez_engine::{Env, Halt, ModelError, Pick, Stop};
 
 use super::ambient::sorted;
-use super::tree::{History, Origin, placed};
-use super::{Duty, Input, Remark, Sent, Why};
-use crate::mistakes;
-use crate::program::{Envelope, Model};
-use crate::service::Message;
-use crate::value::AnyValue;
+use super::errand::{Errand, Moment};
+use super::local::{Attempt, Orphan, Purpose};
+use super::node::placed;
+use super::tree::Origin;
+use super::{Input, Remark, Revision, Sent, Why};
+use crate::{Fault, mistakes};
 
 const MAX_AT_ONCE: usize = 6;
-/// The most choices and checkpoints between two calls.
+/// The most choices, checkpoints and timers between two calls.
 const MAX_TURNS: usize = 200;
+/// The most timers that fire during one slow call, so that a heartbeat does not go on for ever.
+pub(crate) const MAX_TICKS: u8 = 4;
 
-/// The state of an attempt.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Local {
-    history: History,
-    /// The replies that are on their way back. `None` is a timeout.
-    held: Vec<(Sent, Option<AnyValue>)>,
-    /// The calls that nobody waits for, and that have yet to arrive.
-    orphans: Vec<Message>,
-    /// The call that the engine has, unless that is an orphan.
-    sending: Option<Sent>,
+enum Turn {
+    Tell(Input),
+    Send(Purpose),
+    End,
 }
 
-impl Local {
-    pub fn start(model: &Model, duty: Duty, env: &mut dyn Env) -> Result<Stop, Halt> {
-        let history = model.tree.extend(model, Origin::Start(duty))?;
-        let mut local = Self { history, held: Vec::new(), orphans: Vec::new(), sending: None };
-        local.adopt(env)?;
-        local.advance(model, env)
-    }
-
-    pub fn resume(mut self, model: &Model, reply: Option<AnyValue>, env: &mut dyn Env) -> Result<Stop, Halt> {
-        self.held.extend(self.sending.take().map(|sent| (sent, reply)));
-        self.held = sorted(self.held);
-        self.advance(model, env)
-    }
-
-    /// What the attempt has been told.
-    pub fn replies(&self) -> unavez_engine::Value {
-        crate::show::value(&self.history)
-    }
-
-    fn advance(mut self, model: &Model, env: &mut dyn Env) -> Result<Stop, Halt> {
-        let duty = self.history.duty;
-        let name = &model.spec.roles[duty.role].name;
+impl Attempt<'_> {
+    /// Runs on to the next call or to the end. `input` is what the attempt is told first.
+    pub fn advance(mut self, mut input: Option<Input>, env: &mut dyn Env) -> Result<Stop, Halt> {
         for _ in 0..MAX_TURNS {
-            let history = self.history.clone();
-            let input = match &history.pause.why {
-                Why::Panics(Remark(panic)) => {
-                    return Err(Halt::Assertion {
-                        message: panic.message.clone(),
-                        site: panic.site(&model.sources),
-                    });
+            if let Some(input) = input.take() {
+                let (tree, history) = (&self.model.tree, &self.local.history);
+                let before = tree.representative(history).filter(|_| input == Input::Proceed);
+                self.local.history =
+                    tree.extend(self.model, Origin::After(before.unwrap_or(history.clone()), input))?;
+                (self.local.is_adopted, self.local.is_on_time) = (false, false);
+            }
+            match self.turn(env)? {
+                Turn::Tell(told) => input = Some(told),
+                Turn::Send(purpose) => return self.send(purpose, env),
+                Turn::End => return Ok(self.ending()),
+            }
+        }
+        Err(self.refuse(mistakes::spins))
+    }
+
+    pub fn refuse(&self, mistake: impl FnOnce(&str) -> ModelError) -> Halt {
+        let history = &self.local.history;
+        let mistake = mistake(&self.model.spec.roles[history.duty.role].name);
+        placed(self.model, history.duty, history.pause.place(), mistake).into()
+    }
+
+    fn turn(&mut self, env: &mut dyn Env) -> Result<Turn, Halt> {
+        let history = self.local.history.clone();
+        let errand = |errand| Ok(Turn::Send(Purpose::Errand(errand)));
+        if !self.local.is_adopted {
+            if !self.local.is_on_time {
+                if let Some(delay) = self.delay(true, env)? {
+                    return Ok(Turn::Tell(delay));
                 }
-                Why::Chooses(_, items) => Input::Choice(pick(items, env)?),
-                Why::Checkpoint(..) => Input::Proceed,
-                why => {
-                    let is_unsent = |sent: &&Sent| self.held.iter().all(|(answered, _)| answered != *sent);
-                    let unsent: Vec<&Sent> = history.pause.waiting.iter().filter(is_unsent).collect();
-                    let (sendable, replies) = (unsent.len() + self.orphans.len(), self.held.len());
-                    if sendable + replies == 0 {
-                        return Ok(ending(model, duty, why));
-                    } else if sendable + replies > MAX_AT_ONCE {
-                        let mistake = mistakes::too_many_at_once(name, MAX_AT_ONCE);
-                        return Err(placed(model, duty, history.pause.place(), mistake).into());
-                    }
-                    let choice = env.choose(replies + sendable)?;
-                    if let Some(choice) = choice.checked_sub(replies) {
-                        return Ok(self.send(model, &unsent, choice, replies + sendable == 1));
-                    }
-                    let (sent, reply) = self.held.remove(choice);
-                    Input::Reply(sent, reply)
+                if history.delays.iter().any(|(_, is_paid)| !is_paid)
+                    && self.model.spec.allows(Fault::Pause.name(), None)
+                {
+                    return errand(Errand::Stall);
                 }
-            };
-            let before = model.tree.representative(&history).unwrap_or(history);
-            self.history = model.tree.extend(model, Origin::After(before, input))?;
+            }
+            if history.needs_seed {
+                return errand(Errand::DrawSeed);
+            }
             self.adopt(env)?;
         }
-        Err(placed(model, duty, self.history.pause.place(), mistakes::spins(name)).into())
+        match &history.pause.why {
+            Why::Panics(Remark(panic)) => {
+                Err(Halt::Assertion { message: panic.message.clone(), site: panic.site(&self.model.sources) })
+            }
+            Why::Stalls => Err(self.refuse(mistakes::uncontrolled)),
+            Why::Chooses(_, items) => Ok(Turn::Tell(Input::Number(pick(items, env)?))),
+            Why::ReadsClock(Remark(at_least)) => errand(Errand::ReadClock(Moment(*at_least))),
+            Why::NeedsProcess(_) => errand(Errand::FindProcess),
+            Why::Checkpoint(_, state) => match self.local.leave_clock() {
+                Some(leaving) => errand(leaving),
+                None => {
+                    self.forget_names_unless_in(state);
+                    Ok(Turn::Tell(Input::Proceed))
+                }
+            },
+            _ => self.next_event(env),
+        }
+    }
+
+    /// A call arrives, a reply comes back or a timer fires.
+    fn next_event(&mut self, env: &mut dyn Env) -> Result<Turn, Halt> {
+        let history = self.local.history.clone();
+        let is_unsent = |sent: &&Sent| self.local.held.iter().all(|reply| reply.sent != **sent);
+        let unsent: Vec<&Sent> = history.pause.waiting.iter().filter(is_unsent).collect();
+        let (orphans, replies) = (&self.local.orphans, self.local.held.len());
+        if unsent.len() + orphans.len() + replies > MAX_AT_ONCE {
+            return Err(self.refuse(|name| mistakes::too_many_at_once(name, MAX_AT_ONCE)));
+        }
+        // On one connection, no call overtakes one that was let go of before it.
+        let is_next = |service: usize, before: &[Orphan]| {
+            !self.model.spec.services[service].ordered
+                || before.iter().all(|it| it.message.service != service)
+        };
+        let unsent = unsent.into_iter().filter(|sent| is_next(sent.message.service, orphans));
+        let mut sendable: Vec<Purpose> = unsent.cloned().map(Purpose::Call).collect();
+        let next_orphans =
+            orphans.iter().enumerate().filter(|&(at, it)| is_next(it.message.service, &orphans[..at]));
+        sendable.extend(next_orphans.map(|(_, orphan)| Purpose::Orphan(orphan.clone())));
+
+        if sendable.len() + replies == 0 {
+            return Ok(match history.pause.why {
+                Why::Waits => Turn::Tell(Input::Tick),
+                _ => (self.local.leave_clock().or_else(|| self.local.return_seed()))
+                    .map_or(Turn::End, |errand| Turn::Send(Purpose::Errand(errand))),
+            });
+        }
+        if self.timer_fires(env)? {
+            note(env, || "a timer fires".to_owned());
+            return Ok(Turn::Tell(Input::Tick));
+        }
+        let choice = env.choose(replies + sendable.len())?;
+        Ok(match choice.checked_sub(replies) {
+            Some(choice) => Turn::Send(sendable.swap_remove(choice)),
+            None => {
+                self.local.ticks = 0;
+                Turn::Tell(Input::Reply(self.local.held.remove(choice)))
+            }
+        })
+    }
+
+    /// One of the delays that would have led to another pause. With `is_paid`, also none of them.
+    fn delay(&self, is_paid: bool, env: &mut dyn Env) -> Result<Option<Input>, Halt> {
+        let delays: Vec<_> = self.local.history.delays.iter().filter(|(_, paid)| *paid == is_paid).collect();
+        let Some((delays, _)) = delays.get(env.choose(delays.len() + usize::from(is_paid))?) else {
+            return Ok(None);
+        };
+        note(env, || {
+            format!("a call has taken {:?}", delays.iter().map(|&(_, span)| span).max().unwrap_or_default())
+        });
+        Ok(Some(Input::Revise(Revision::Delays(delays.clone()))))
+    }
+
+    /// Goes on once it is known whether a `pause` has struck.
+    pub fn unpaid_delay(&mut self, has_stalled: bool, env: &mut dyn Env) -> Result<Option<Input>, Halt> {
+        self.local.is_on_time = true;
+        if has_stalled { self.delay(false, env) } else { Ok(None) }
+    }
+
+    pub fn has_timer(&self) -> Result<bool, Halt> {
+        let history = &self.local.history;
+        let ticked = || self.model.tree.extend(self.model, Origin::After(history.clone(), Input::Tick));
+        Ok(self.local.is_adopted && history.has_timer && ticked()?.pause.why != Why::Stalls)
+    }
+
+    fn timer_fires(&mut self, env: &mut dyn Env) -> Result<bool, Halt> {
+        let (has_waited, is_paused) =
+            (std::mem::take(&mut self.has_waited), std::mem::take(&mut self.is_paused));
+        let is_slow = self.local.held.iter().any(|reply| reply.is_slow);
+        if !(has_waited || is_slow || self.local.history.pause.waiting.is_empty()) || !self.has_timer()? {
+            return Ok(false);
+        }
+        if is_slow && self.local.ticks == MAX_TICKS {
+            self.model.has_cut_timers.store(true, Relaxed);
+            return Ok(false);
+        }
+        let fires = is_paused || env.choose(2)? == 1;
+        self.local.ticks += u8::from(fires && is_slow);
+        Ok(fires)
     }
 
     /// Takes over the calls that the attempt has just let go of.
     fn adopt(&mut self, env: &mut dyn Env) -> Result<(), Halt> {
-        let mut orphans = std::mem::take(&mut self.orphans);
-        orphans.extend(self.history.pause.detached.iter().cloned());
-        for sent in &self.history.pause.cancelled {
-            match self.held.iter().position(|(answered, _)| answered == sent) {
-                Some(at) => drop(self.held.remove(at)),
+        let (history, local) = (self.local.history.clone(), &mut self.local);
+        let orphan = |message: &_, is_wanted| Orphan {
+            taint: history.taint(message),
+            message: message.clone(),
+            is_wanted,
+        };
+        for sent in &history.pause.cancelled {
+            match local.held.iter().position(|reply| reply.sent == *sent) {
+                Some(at) => (_, local.ticks) = (local.held.remove(at), 0),
                 // It may have been on the wire already, or not.
-                None if env.choose(2)? == 1 => orphans.push(sent.message.clone()),
+                None if !sent.message.inert && env.choose(2)? == 1 => {
+                    local.orphans.push(orphan(&sent.message, false))
+                }
                 None => {}
             }
         }
-        self.orphans = sorted(orphans);
+        local.orphans.extend(history.pause.detached.iter().map(|message| orphan(message, true)));
+        let is_ordered = |orphan: &mut Orphan| self.model.spec.services[orphan.message.service].ordered;
+        let ordered: Vec<Orphan> = local.orphans.extract_if(.., is_ordered).collect();
+        local.orphans = [sorted(std::mem::take(&mut local.orphans)), ordered].concat();
+        (local.is_adopted, local.is_on_time) = (true, true);
         Ok(())
     }
 
-    /// `choice` counts through the unsent calls and then the orphans.
-    fn send(mut self, model: &Model, unsent: &[&Sent], choice: usize, alone: bool) -> Stop {
-        self.sending = unsent.get(choice).copied().cloned();
-        let Message { place, service, method, inert } = match &self.sending {
-            Some(sent) => sent.message.clone(),
-            None => self.orphans.remove(choice - unsent.len()),
-        };
-        let envelope = Envelope { method, may_block: alone && self.sending.is_some() };
-        let pack = |bytes| Packed { bytes, opaques: Vec::new() };
-        let (call, local) = (pack(model.values.pack(envelope)), pack(model.values.pack(self)));
-        Stop::Call { service, call, local, site: model.sources.site(place), inert }
+    fn ending(&self) -> Stop {
+        let history = &self.local.history;
+        let site = self.model.sources.site(self.model.roles[history.duty.role].place);
+        match &history.pause.why {
+            Why::Returns(answer) => Stop::Return { answer: *answer, site },
+            Why::Fails(Remark(error)) => {
+                Stop::Raised { exception: error.clone(), class: "Err".to_owned(), site: Some(site) }
+            }
+            _ => unreachable!("an attempt that waits has a call under way or a timer"),
+        }
+    }
+}
+
+fn note(env: &mut dyn Env, what: impl FnOnce() -> String) {
+    if env.recording() {
+        env.note_pick(Pick { value: unavez_engine::Value::symbol(what()), among: 2 });
     }
 }
 
@@ -122,16 +224,4 @@ fn pick(items: &[String], env: &mut dyn Env) -> Result<usize, Halt> {
         env.note_pick(Pick { value: crate::show::spelled(&items[choice]), among: items.len() });
     }
     Ok(choice)
-}
-
-fn ending(model: &Model, duty: Duty, why: &Why) -> Stop {
-    match why {
-        Why::Returns(answer) => {
-            Stop::Return { answer: *answer, site: model.sources.site(model.roles[duty.role].place) }
-        }
-        Why::Fails(Remark(error)) => {
-            Stop::Raised { exception: error.clone(), class: "Err".to_owned(), site: None }
-        }
-        _ => unreachable!("an attempt that waits has a call under way"),
-    }
 }

@@ -1,12 +1,21 @@
-//! A person, and a source of fresh numbers.
+//! A person, a queue, and a source of fresh numbers.
 
-use crate::{Call, Fake, Fault, Harness, Operation, Service, ServiceId};
+use std::marker::PhantomData;
+
+use super::{nothing, returned};
+use crate::contracts::{Argument, blob, handle, unblob};
+use crate::{Arguments, Call, Contract, Fake, Fault, Harness, Operation, Service, ServiceId, Value};
 
 /// A person who waits until nothing is in flight, finds out what happened and settles it.
-#[derive(Clone, Copy, Debug)]
-pub struct Operator(Service<()>);
+pub struct Operator(Contract);
 
-/// Numbers that never repeat, in place of random ids or of a clock that only goes forward.
+/// An unordered at-least-once queue of `M`s. A message that is not acknowledged comes back.
+pub struct Queue<M>(Contract, PhantomData<fn() -> M>);
+
+handle!(Operator);
+handle!(Queue<M>);
+
+/// Numbers that never repeat, such as a database's ids.
 ///
 /// Each number makes a new state, so a search ends only if the code draws few in a run without
 /// faults.
@@ -30,7 +39,13 @@ impl Harness {
     /// Adds an [`Operator`].
     #[track_caller]
     pub fn operator(&mut self, name: &str) -> Operator {
-        Operator(self.service(name, ()))
+        Operator(self.contract(name, "prelude", "Operator()"))
+    }
+
+    /// Adds an empty [`Queue`].
+    #[track_caller]
+    pub fn queue<M: Value>(&mut self, name: &str) -> Queue<M> {
+        Queue(self.contract(name, "prelude", "Queue()"), PhantomData)
     }
 
     /// Adds a [`Counter`], whose calls never time out.
@@ -47,7 +62,29 @@ impl Operator {
     /// Hands the operation's id to the person.
     #[track_caller]
     pub fn review(&self, operation: impl Into<Operation>) -> Call<()> {
-        self.0.call("review", operation.into(), |(), context, operation| context.escalate(operation))
+        self.0.send("review", Arguments::new().add(Argument::Id(operation.into())), nothing)
+    }
+}
+
+impl<M: Value> Queue<M> {
+    /// Adds a message.
+    #[track_caller]
+    pub fn send(&self, message: M) -> Call<()> {
+        self.0.send("send", Arguments::new().value(blob(message)), nothing)
+    }
+
+    /// Waits for a message and takes it. Any of those that are ready may come first.
+    #[track_caller]
+    pub fn receive(&self) -> Call<M> {
+        self.0.send("receive", Arguments::new(), |reply| {
+            Ok(unblob(&returned(reply)?).expect("only `send` adds messages"))
+        })
+    }
+
+    /// Removes a message for good, if this attempt still holds it.
+    #[track_caller]
+    pub fn ack(&self, message: M) -> Call<()> {
+        self.0.send("ack", Arguments::new().value(blob(message)), nothing)
     }
 }
 
@@ -60,12 +97,6 @@ impl Counter {
             *last
         });
         async { call.await.unwrap_or_default() }
-    }
-}
-
-impl Fake for Operator {
-    fn id(&self) -> ServiceId {
-        self.0.id()
     }
 }
 

@@ -1,10 +1,15 @@
 //! A durable key-value store.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Debug, Display};
+use std::fmt::Display;
+use std::marker::PhantomData;
 
-use crate::show::Named;
-use crate::{Call, Caller, Context, Fake, Fault, Harness, Operation, Rows, Service, ServiceId, Value, World};
+use unavez_engine::Value as Plain;
+
+use super::{nothing, returned, truth};
+use crate::contracts::{blob, handle, string, text, unblob};
+use crate::value::AnyValue;
+use crate::{Arguments, Call, Contract, Fake, Harness, Operation, Timeout, Value, World};
 
 /// A durable key-value store with rows of type `V`. Each method is one atomic statement.
 ///
@@ -22,36 +27,18 @@ use crate::{Call, Caller, Context, Fake, Fault, Harness, Operation, Rows, Servic
 /// harness.invariant("no third order", move |world| orders.rows(world).len() <= 2);
 /// harness.check();
 /// ```
-pub struct Table<V>(Service<Contents<V>>);
+pub struct Table<V>(Contract, PhantomData<fn() -> V>);
 
-impl<V> Clone for Table<V> {
-    fn clone(&self) -> Self {
-        *self
-    }
-}
-
-impl<V> Copy for Table<V> {}
-
-impl<V> Debug for Table<V> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_tuple("Table").field(&self.0).finish()
-    }
-}
-
-impl<V> Fake for Table<V> {
-    fn id(&self) -> ServiceId {
-        self.0.id()
-    }
-}
+handle!(Table<V>);
 
 /// What a [`Table`] starts with, and what else can go wrong in it.
 #[derive(Clone, Debug)]
 pub struct TableOptions<V> {
     /// The rows before the first step.
     pub rows: Vec<(&'static str, V)>,
-    /// Whether any row can vanish, as a [`Fault::KeyExpiry`].
+    /// Whether any row can vanish, as a [`Fault::KeyExpiry`](crate::Fault::KeyExpiry).
     pub pruned: bool,
-    /// Whether it has a replica that can lag, as a [`Fault::StaleRead`].
+    /// Whether it has a replica that can lag, as a [`Fault::StaleRead`](crate::Fault::StaleRead).
     pub replicated: bool,
 }
 
@@ -61,66 +48,8 @@ impl<V> Default for TableOptions<V> {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Contents<V> {
-    rows: Rows<String, V>,
-    leases: Rows<String, Caller>,
-    /// What each key has held, if there is a replica.
-    earlier: Option<BTreeMap<String, Vec<Option<V>>>>,
-}
-
-impl<V: Value> Contents<V> {
-    fn write(&mut self, key: String, row: Option<V>) {
-        let old = match row {
-            Some(row) => self.rows.insert(key.clone(), row),
-            None => self.rows.remove(&key),
-        };
-        if self.leases.get(&key).is_some() {
-            self.leases.remove(&key);
-        }
-        if let Some(earlier) = self.earlier.as_mut().map(|earlier| earlier.entry(key).or_default())
-            && !earlier.contains(&old)
-        {
-            earlier.push(old);
-        }
-    }
-
-    fn swap(&mut self, key: String, old: Option<V>, new: V) -> bool {
-        let matches = self.rows.get(&key) == old.as_ref();
-        if matches {
-            self.write(key, Some(new));
-        }
-        matches
-    }
-
-    fn lease_runs_out(&mut self, context: &mut Context) {
-        let key = context.choose(self.leases.all().keys()).clone();
-        if self
-            .leases
-            .get(&key)
-            .is_some_and(|&holder| !context.is_running(holder) || context.fault(Fault::Pause))
-        {
-            self.write(key, None);
-        }
-    }
-
-    fn row_is_pruned(&mut self, context: &mut Context) {
-        if context.fault(Fault::KeyExpiry) {
-            self.write(context.choose(self.rows.all().keys()).clone(), None);
-        }
-    }
-}
-
-fn acting_if(written: bool, context: &mut Context, Named(_, operation): Named<Operation>) -> bool {
-    if written {
-        context.effect(operation);
-    }
-    written
-}
-
-fn does(operation: impl Into<Operation>) -> Named<Operation> {
-    Named("does", operation.into())
-}
+/// The language watches a table for lost updates if it sees code that reads it and then acts by a `put`.
+const MAY_LOSE_UPDATES: &str = "def _update(req):\n    hosted.put(0, hosted.get(0), does=req)";
 
 impl Harness {
     /// Adds an empty [`Table`].
@@ -132,102 +61,107 @@ impl Harness {
     /// Adds a [`Table`] that has rows already, is pruned, or has a replica.
     #[track_caller]
     pub fn table_with<V: Value>(&mut self, name: &str, options: TableOptions<V>) -> Table<V> {
-        let earlier = options.replicated.then(BTreeMap::new);
-        let mut contents = Contents { rows: Rows::new("rows"), leases: Rows::new("leases"), earlier };
+        let [pruned, replicated] = [options.pruned, options.replicated].map(Plain::from);
+        let table =
+            self.contract(name, "prelude", &format!("Table(pruned={pruned}, replicated={replicated})"));
+        self.add_line(table, MAY_LOSE_UPDATES);
         for (key, row) in options.rows {
-            contents.write(key.to_owned(), Some(row));
+            self.prepare(table, "put", keyed(key).value(blob(row)));
         }
-        let service = self.service(name, contents);
-        self.event(service, "lease_runs_out", Contents::lease_runs_out).may_have(Fault::Pause);
-        if options.pruned {
-            self.event(service, "row_is_pruned", Contents::row_is_pruned).may_have(Fault::KeyExpiry);
-        }
-        if options.replicated {
-            self.may_have(Fault::StaleRead);
-        }
-        Table(service)
+        Table(table, PhantomData)
     }
+
+    /// Adds a [`Table`] in the memory of a process: a cache, a set of what has been seen. Each of the
+    /// [`processes`](Self::processes) has its own, a crash empties it, and a call to it never times out.
+    #[track_caller]
+    pub fn memory<V: Value>(&mut self, name: &str) -> Table<V> {
+        Table(self.contract(name, "prelude", "Memory()"), PhantomData)
+    }
+}
+
+fn keyed(key: impl Display) -> Arguments {
+    Arguments::new().value(text(key))
+}
+
+fn acting(arguments: Arguments, operation: impl Into<Operation>) -> Arguments {
+    arguments.operation(operation).called("does")
+}
+
+fn swapping<V: Value>(key: impl Display, old: Option<V>, new: V) -> Arguments {
+    keyed(key).value(old.map_or(Plain::Absent, blob)).value(blob(new))
+}
+
+fn row<V: Value>(reply: Option<AnyValue>) -> Result<Option<V>, Timeout> {
+    returned(reply).map(|row| unblob(&row))
+}
+
+fn rows<V: Value>(rows: &Plain) -> BTreeMap<String, V> {
+    let Plain::Map(entries) = rows else { unreachable!("the prelude keeps rows in a dict") };
+    entries.iter().filter_map(|(key, row)| Some((string(key), unblob(row)?))).collect()
 }
 
 impl<V: Value> Table<V> {
     /// The row under `key`.
     #[track_caller]
     pub fn get(&self, key: impl Display) -> Call<Option<V>> {
-        self.0.call("get", key.to_string(), |table, _, key| table.rows.get(&key).cloned()).inert()
+        self.0.send("get", keyed(key), row).inert()
     }
 
     /// The row under `key`, or anything that it held before. The table must be
     /// [replicated](TableOptions::replicated).
     #[track_caller]
     pub fn get_from_replica(&self, key: impl Display) -> Call<Option<V>> {
-        self.0.call("get_from_replica", key.to_string(), |table, context, key| {
-            let Some(earlier) = &table.earlier else { context.refuse(crate::mistakes::no_replica()) };
-            match earlier.get(&key) {
-                Some(rows) if context.fault(Fault::StaleRead) => context.choose(rows).clone(),
-                _ => table.rows.get(&key).cloned(),
-            }
-        })
+        self.0.send("get_from_replica", keyed(key), row).only_reading()
     }
 
     /// Every row.
     #[track_caller]
     pub fn scan(&self) -> Call<BTreeMap<String, V>> {
-        self.0.call("scan", (), |table, _, ()| table.rows.all().clone()).inert()
+        self.0.send("scan", Arguments::new(), |reply| returned(reply).map(|found| rows(&found))).inert()
     }
 
     /// Writes, whatever was there.
     #[track_caller]
     pub fn put(&self, key: impl Display, row: V) -> Call<()> {
-        self.0.call("put", (key.to_string(), row), |table, _, (key, row)| table.write(key, Some(row)))
+        self.0.send("put", keyed(key).value(blob(row)), nothing)
     }
 
     /// Writes only if the key is free, and says whether it did.
     #[track_caller]
     pub fn insert(&self, key: impl Display, row: V) -> Call<bool> {
-        self.0.call("insert", (key.to_string(), row), |table, _, (key, row)| table.swap(key, None, row))
+        self.0.send("insert", keyed(key).value(blob(row)), truth)
     }
 
     /// Like [`insert`](Self::insert), but the row expires unless it is rewritten: at any time after
-    /// its attempt has ended, and before that as a [`Fault::Pause`].
+    /// its attempt has ended, and before that as a [`Fault::Pause`](crate::Fault::Pause).
     #[track_caller]
     pub fn insert_leased(&self, key: impl Display, row: V) -> Call<bool> {
-        self.0.call("insert_leased", (key.to_string(), row), |table, context, (key, row)| {
-            let written = table.swap(key.clone(), None, row);
-            if written {
-                table.leases.insert(key, context.caller());
-            }
-            written
-        })
+        self.0.send("insert", keyed(key).value(blob(row)).named("lease", true), truth)
     }
 
     /// Writes only if the key holds `old`, and says whether it did.
     #[track_caller]
     pub fn swap(&self, key: impl Display, old: Option<V>, new: V) -> Call<bool> {
-        self.0
-            .call("swap", (key.to_string(), old, new), |table, _, (key, old, new)| table.swap(key, old, new))
+        self.0.send("swap", swapping(key, old, new), truth)
     }
 
     /// Frees the key.
     #[track_caller]
     pub fn delete(&self, key: impl Display) -> Call<()> {
-        self.0.call("delete", key.to_string(), |table, _, key| table.write(key, None))
+        self.0.send("delete", keyed(key), nothing)
     }
 
-    /// A [`put`](Self::put) that is itself the action for the operation.
+    /// A [`put`](Self::put) that is itself the action for the operation. If it rests on a read that is out
+    /// of date, it reverses the actions of other ids that it wipes out.
     #[track_caller]
     pub fn put_acting(&self, key: impl Display, row: V, operation: impl Into<Operation>) -> Call<()> {
-        self.0.call("put", (key.to_string(), row, does(operation)), |table, context, (key, row, does)| {
-            table.write(key, Some(row));
-            context.effect(does.1);
-        })
+        self.0.send("put", acting(keyed(key).value(blob(row)), operation), nothing)
     }
 
     /// An [`insert`](Self::insert) that, if it writes, is itself the action for the operation.
     #[track_caller]
     pub fn insert_acting(&self, key: impl Display, row: V, operation: impl Into<Operation>) -> Call<bool> {
-        self.0.call("insert", (key.to_string(), row, does(operation)), |table, context, (key, row, does)| {
-            acting_if(table.swap(key, None, row), context, does)
-        })
+        self.0.send("insert", acting(keyed(key).value(blob(row)), operation), truth)
     }
 
     /// A [`swap`](Self::swap) that, if it writes, is itself the action for the operation.
@@ -239,15 +173,11 @@ impl<V: Value> Table<V> {
         new: V,
         operation: impl Into<Operation>,
     ) -> Call<bool> {
-        self.0.call(
-            "swap",
-            (key.to_string(), old, new, does(operation)),
-            |table, context, (key, old, new, does)| acting_if(table.swap(key, old, new), context, does),
-        )
+        self.0.send("swap", acting(swapping(key, old, new), operation), truth)
     }
 
     /// The rows, for an invariant or a goal.
     pub fn rows<'w>(&self, world: &'w World) -> &'w BTreeMap<String, V> {
-        self.0.state(world).rows.all()
+        world.decoded(self.id(), "rows", rows)
     }
 }

@@ -28,11 +28,13 @@ pub struct Outcome {
 }
 
 /// A property, with a minimal set of kinds of fault that breaks it. It prints as
-/// `duplicate-action with crash (lost-confirmation)`.
+/// `duplicate-action with crash (lost-confirmation)`, or with several services as `duplicate-action of mail with crash`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Found {
     /// What is violated.
     pub property: Property,
+    /// The service whose action it is about, if the handlers name several.
+    pub of: Option<String>,
     /// The kinds of fault, sorted.
     pub faults: Vec<String>,
     /// The name of the bug, if it has one.
@@ -69,6 +71,7 @@ impl Outcome {
         assert!(matches!(self.verdict(), Some(Verdict::Holds | Verdict::Violated)), "\n{self}");
         let found = |finding: &unavez_engine::Finding| Found {
             property: finding.property.clone(),
+            of: finding.of.clone().filter(|_| self.spec.subjects().len() > 1),
             faults: finding.faults.clone(),
             cause: unavez_report::cause(&self.spec, finding),
         };
@@ -83,6 +86,22 @@ impl Outcome {
     /// The declarations, which the other formats of `unavez-report` need beside the report.
     pub fn spec(&self) -> &Spec {
         &self.spec
+    }
+
+    /// Requires exactly these findings, in any order. Each is written as a [`Found`] prints, without its cause.
+    ///
+    /// # Panics
+    ///
+    /// With the difference and the report, also if the search was cut short.
+    #[track_caller]
+    pub fn expect<'a>(&self, findings: impl IntoIterator<Item = &'a str>) {
+        let found: Vec<String> =
+            self.findings().into_iter().map(|it| Found { cause: None, ..it }.to_string()).collect();
+        let expected: Vec<&str> = findings.into_iter().collect();
+        let new: Vec<_> = found.iter().filter(|it| !expected.contains(&it.as_str())).collect();
+        let gone: Vec<_> = expected.iter().filter(|it| !found.iter().any(|found| found == *it)).collect();
+        assert!(self.report().is_ok_and(Report::complete), "the search was cut short\n{self}");
+        assert!(new.is_empty() && gone.is_empty(), "not expected: {new:?}\nnot found: {gone:?}\n{self}");
     }
 
     /// Prints the report if the search was complete and found nothing.
@@ -117,6 +136,7 @@ impl fmt::Display for Outcome {
 impl fmt::Display for Found {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}", self.property)?;
+        self.of.iter().try_for_each(|service| write!(f, " of {service}"))?;
         if !self.faults.is_empty() {
             write!(f, " with {}", self.faults.join(" and "))?;
         }

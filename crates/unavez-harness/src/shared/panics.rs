@@ -40,6 +40,10 @@ thread_local! {
     static LAST: RefCell<Option<Panic>> = const { RefCell::new(None) };
 }
 
+pub(crate) fn is_catching() -> bool {
+    CATCHING.get() > 0
+}
+
 /// Runs `code`. Panics elsewhere, also on other threads meanwhile, are printed as ever.
 pub fn catch<T, S: Any>(code: impl FnOnce() -> T) -> Result<T, Unwound<S>> {
     static HOOK: Once = Once::new();

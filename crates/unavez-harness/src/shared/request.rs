@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display};
 
-use unavez_engine::{self as engine, MAX_REQUESTS, ModelError};
+use unavez_engine::{self as engine, Brackets, MAX_REQUESTS, ModelError, Target, Value};
 
 /// Something that the sender delivers at least once. Requests with one id are one operation.
 ///
@@ -55,6 +55,11 @@ impl Request {
         Self { after: Some(earlier.label()), ..self }
     }
 
+    /// A part of its operation, which is an action of its own: the receipt, the mail to one person.
+    pub fn part(&self, name: impl Display) -> Operation {
+        Operation::from(self).part(name)
+    }
+
     fn label(&self) -> String {
         label(&self.id, &[&self.payload, &self.envelope])
     }
@@ -72,16 +77,21 @@ impl From<&str> for Request {
 }
 
 /// What an action is for: a [`&Request`](Request), an `(id, payload)` pair, or an id alone if its
-/// requests have one payload.
+/// requests have one payload. A text that is no request's id names an action that nobody requested.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Operation {
     id: String,
     payload: Option<String>,
+    part: Option<String>,
 }
 
 impl fmt::Debug for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&label(&self.id, &[self.payload.as_deref().unwrap_or_default()]))
+        let whole = label(&self.id, &[self.payload.as_deref().unwrap_or_default()]);
+        match &self.part {
+            Some(part) => write!(f, "({whole}, {part:?})"),
+            None => f.write_str(&whole),
+        }
     }
 }
 
@@ -90,11 +100,17 @@ impl Operation {
     pub fn id(&self) -> &str {
         &self.id
     }
+
+    /// A part of it, which is an action of its own.
+    #[must_use]
+    pub fn part(self, name: impl Display) -> Self {
+        Self { part: Some(name.to_string()), ..self }
+    }
 }
 
 impl From<String> for Operation {
     fn from(id: String) -> Self {
-        Self { id, payload: None }
+        Self { id, payload: None, part: None }
     }
 }
 
@@ -112,7 +128,7 @@ impl From<&str> for Operation {
 
 impl<I: Display, P: Display> From<(I, P)> for Operation {
     fn from((id, payload): (I, P)) -> Self {
-        Self { id: id.to_string(), payload: Some(payload.to_string()) }
+        Self { id: id.to_string(), payload: Some(payload.to_string()), part: None }
     }
 }
 
@@ -175,6 +191,35 @@ impl Requests {
                 .help("say which one the action is for: pass `(id, payload)` or the request"));
         }
         Ok(first)
+    }
+
+    /// The operation's request, or `None` if nobody requested it.
+    fn find(&self, operation: &Operation, heeds_payload: bool) -> Result<Option<usize>, ModelError> {
+        match operation.payload {
+            None if self.with_id(operation).is_err() => Ok(None),
+            _ if heeds_payload => self.asking_for(operation).map(Some),
+            _ => self.with_id(operation).map(Some),
+        }
+    }
+
+    /// The operation as the engine takes it.
+    pub(crate) fn target(&self, operation: &Operation, heeds_payload: bool) -> Result<Target, ModelError> {
+        let request = self.find(operation, heeds_payload)?;
+        let name = match request {
+            Some(_) => operation.part.as_deref().map(Value::from),
+            None => Some(self.value(operation, heeds_payload)?),
+        };
+        Ok(Target { request, name: name.map(|name| name.to_string()), opaques: Vec::new() })
+    }
+
+    /// The operation as a model would pass it.
+    pub(crate) fn value(&self, operation: &Operation, heeds_payload: bool) -> Result<Value, ModelError> {
+        let request = self.find(operation, heeds_payload)?;
+        let whole = request.map_or(operation.id.as_str().into(), |at| Value::Request(self.0[at].label()));
+        Ok(match operation.part.as_deref() {
+            Some(part) => Value::Sequence(Brackets::Tuple, vec![whole, part.into()]),
+            None => whole,
+        })
     }
 
     fn unknown(&self, operation: &Operation) -> ModelError {

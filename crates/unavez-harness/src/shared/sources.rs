@@ -12,6 +12,7 @@ use crate::value::lock;
 pub type Place = &'static std::panic::Location<'static>;
 
 /// The files that have been met so far.
+#[derive(Default)]
 pub struct Sources(Mutex<Vec<String>>);
 
 impl Sources {

@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 
 use futures_util::future::join_all;
+use futures_util::stream::{FuturesUnordered, StreamExt};
 use unavez_harness::*;
 
 use crate::{assert_refused, findings, task};
@@ -136,10 +137,11 @@ fn a_destructor_that_blocks_on_a_call_is_refused() {
             _ = pollster::block_on(self.0.delete("lock"));
         }
     }
-    let (harness, _) = task(async |db| {
+    let (mut harness, _) = task(async |db| {
         let _guard = Blocking(db);
         Ok(db.put("lock", 1).await?)
     });
+    harness.timeout(std::time::Duration::from_secs(3));
     assert_refused(harness, "A destructor can send a call with `detach`");
 }
 
@@ -148,12 +150,43 @@ fn what_cannot_be_explored_at_once_is_refused() {
     let (harness, _) = task(async |db| Ok(_ = join_all((0..7).map(|key| db.get(key))).await));
     assert_refused(harness, "more than 6 calls under way");
 
-    let (mut harness, db) = task(async |_| Ok(()));
-    let gate = harness.service("gate", false);
-    let pass = move || gate.call("pass", (), |open, context, ()| context.wait(*open));
-    harness.task("join", async move || Ok(_ = tokio::join!(pass(), db.get("k"))));
-    assert_refused(harness, "`pass()` blocks while");
-
     let (harness, _) = task(async |db| Ok(tokio::join!(biased; db.put("k", 1), async { checkpoint(()) }).0?));
     assert_refused(harness, "a checkpoint is reached while another call");
+}
+
+#[test]
+fn spawned_tasks_and_unordered_futures_race_like_joined_ones() {
+    let (mut spawning, db) = task(async |db| {
+        let (a, b) = (tokio::spawn(db.put("a", 1)), tokio::spawn(db.put("b", 1)));
+        let heartbeat = tokio::spawn(tokio::time::sleep(std::time::Duration::from_secs(1)));
+        a.await?.and(b.await?)?;
+        heartbeat.abort();
+        Ok(())
+    });
+    never(&mut spawning, db, "b first", &["b"]);
+    assert_eq!(findings(spawning), ["invariant:b first"]);
+
+    let (mut unordered, db) = task(async |db| {
+        let mut writes = FuturesUnordered::from_iter([db.put("a", 1), db.put("b", 1)]);
+        while writes.next().await.is_some() {
+            db.get("a").await?;
+        }
+        Ok(())
+    });
+    never(&mut unordered, db, "b first", &["b"]);
+    assert_eq!(findings(unordered), ["invariant:b first"]);
+}
+
+#[test]
+fn a_call_that_waits_does_not_hold_up_the_others() {
+    let joining = |opens: bool| {
+        let (mut harness, _) = task(async |_| Ok(()));
+        let gate = harness.service("gate", false);
+        let pass = move || gate.call("pass", (), |open, context, ()| context.wait(*open));
+        let set = move || gate.call("set", opens, |open, _, opens| *open = opens);
+        harness.task("join", async move || Ok(_ = tokio::join!(pass(), set())));
+        findings(harness)
+    };
+    assert_eq!(joining(true), [""; 0]);
+    assert_eq!(joining(false), ["stuck"]);
 }

@@ -26,7 +26,7 @@ fn a_handler_must_say_what_it_promises() {
 #[test]
 fn an_action_must_be_for_one_declared_request() {
     let [cheap, dear] = [20, 30].map(|amount| Request::new("order").with_payload(amount));
-    assert_refused(acting_for("misspelt", &[]), "the requests are: order-1, order-2");
+    assert_refused(acting_for(("misspelt", ""), &[]), "the requests are: order-1, order-2");
     assert_refused(acting_for(("order", 25), std::slice::from_ref(&cheap)), "no request asks for order (25)");
     assert_refused(acting_for("order", &[cheap.clone(), dear.clone()]), "have different payloads");
     assert_refused(acting_for("order", &[cheap.clone(), cheap.clone()]), "declared twice");

@@ -1,11 +1,15 @@
 //! The harness, as its users meet it.
 
 mod concurrent;
+mod contracts;
 mod declarations;
 mod fakes;
 mod loops;
 mod panics;
 mod refusals;
+mod systems;
+#[cfg(target_os = "linux")]
+mod time;
 
 use unavez_harness::{Failure, Harness, Table};
 

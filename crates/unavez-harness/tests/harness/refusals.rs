@@ -4,9 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicU32, Ordering::SeqCst};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
-use futures_util::stream::{FuturesUnordered, StreamExt};
 use tokio::sync::oneshot;
 
 use crate::{assert_refused, task};
@@ -19,42 +18,64 @@ fn coin() -> bool {
 }
 
 #[test]
-fn awaiting_anything_but_a_fake_is_refused() {
+fn awaiting_anything_but_a_fake_or_a_timer_is_refused() {
     assert_refused(task(async |_| std::future::pending().await).0, UNCONTROLLED);
-    assert_refused(task(async |_| Ok(_ = tokio::time::sleep(Duration::ZERO).await)).0, UNCONTROLLED);
-    assert_refused(task(async |_| Ok(tokio::spawn(async {}).await?)).0, UNCONTROLLED);
-    assert_refused(
-        task(async |_| {
-            loop {
-                tokio::task::yield_now().await
-            }
-        })
-        .0,
-        UNCONTROLLED,
-    );
-    let unordered = task(async |db| Ok(_ = FuturesUnordered::from_iter([db.get("a")]).next().await));
-    assert_refused(unordered.0, UNCONTROLLED);
+    assert_refused(task(async |_| Ok(tokio::task::spawn_blocking(|| ()).await?)).0, UNCONTROLLED);
+    assert_refused(task(async |_| Ok(tokio::spawn(std::future::pending()).await?)).0, UNCONTROLLED);
+    let yielding = task(async |_| {
+        loop {
+            tokio::task::yield_now().await
+        }
+    });
+    assert_refused(yielding.0, "runs on without reaching a call");
 }
 
 #[test]
-fn so_is_racing_a_fake_against_it() {
+fn so_is_racing_a_fake_against_it_and_the_line_is_that_of_the_await() {
+    let line = line!() + 3;
     let (harness, _) = task(async |db| {
         let (_sender, shutdown) = oneshot::channel::<()>();
+        let shutdown = async { shutdown.await.ok() };
         tokio::select! { _ = db.get("k") => Ok(()), _ = shutdown => panic!("the harness would never get here") }
     });
-    assert_refused(harness, UNCONTROLLED);
+    let report = harness.explore().to_string();
+    assert!(report.contains(UNCONTROLLED) && report.contains(&format!("refusals.rs:{line}")), "{report}");
 }
 
 #[tokio::test]
-async fn the_runtime_of_the_test_is_out_of_reach() {
-    assert_refused(
-        task(async |db| {
-            tokio::spawn(db.put("k", 1));
-            Ok(())
-        })
-        .0,
-        UNCONTROLLED,
-    );
+async fn a_task_that_outlives_its_attempt_is_refused() {
+    assert_refused(task(async |db| Ok(_ = tokio::spawn(db.put("k", 1)))).0, "is still running");
+}
+
+#[test]
+fn work_that_is_left_in_a_channel_is_refused_at_its_line() {
+    let (roomy, _receiver) = tokio::sync::mpsc::channel(10_000);
+    let (harness, line) = (task(async move |_| Ok(roomy.send(7).await?)).0, line!());
+    let report = harness.explore().to_string();
+    assert!(report.contains("outlives it") && report.contains(&format!("refusals.rs:{line}")), "{report}");
+
+    let (unbounded, _receiver) = std::sync::mpsc::channel();
+    assert_refused(task(async move |_| Ok(unbounded.send(7)?)).0, "outlives it");
+    let (small, _receiver) = tokio::sync::mpsc::channel(50);
+    assert_refused(task(async move |_| Ok(small.send(7).await?)).0, UNCONTROLLED);
+}
+
+#[test]
+fn output_is_no_leak_and_a_log_can_be_allowed() {
+    let printing = task(async |_| {
+        print!(" ");
+        Ok(())
+    });
+    printing.0.check();
+    let log = Mutex::new(Vec::new());
+    let (mut harness, _) = task(async move |_| {
+        log.lock().unwrap().push("ran".to_owned());
+        Ok(())
+    });
+    harness.allow_leaks("it is the test's log");
+    let outcome = harness.explore();
+    outcome.assert_holds();
+    assert!(outcome.to_string().contains("the test's log"), "{outcome}");
 }
 
 #[test]
@@ -101,15 +122,6 @@ fn the_order_of_a_hash_map_is_refused() {
         Ok(())
     });
     assert_refused(harness, DIFFERS);
-}
-
-#[test]
-fn a_clock_is_refused() {
-    let start = Instant::now();
-    assert_refused(
-        task(async move |db| Ok(db.put("at", start.elapsed().as_millis() as u32).await?)).0,
-        DIFFERS,
-    );
 }
 
 #[test]

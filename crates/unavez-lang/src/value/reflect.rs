@@ -92,7 +92,8 @@ impl Mirror<'_> {
     fn text(&self, text: &str) -> Res<Reflected> {
         self.grow(text.len())?;
         if !text.chars().any(|c| marked(c).is_some()) {
-            return Ok(text.into());
+            let foreign = self.printer.world.guest.as_ref().and_then(|guest| guest.show(text));
+            return Ok(foreign.unwrap_or_else(|| text.into()));
         }
         let mut pieces = Vec::new();
         for c in text.chars() {

@@ -26,6 +26,7 @@ impl Machine<'_> {
                 let [key, does, unconditional] = args.take(3)?;
                 self.has_written(key, does.given(), self.heap.truth(unconditional)).map(|()| Value::None)
             }
+            Builtin::Foreign => args.take(2).and_then(|[name, arguments]| self.call_guest(name, arguments)),
             Builtin::Len => self.len(only()?).map(Value::Int),
             Builtin::Int => self.int(args),
             Builtin::Float => args.take(0).and_then(|[value]| self.float(value.or(Value::Int(0)))),

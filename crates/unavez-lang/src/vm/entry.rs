@@ -41,7 +41,7 @@ impl<'a> Machine<'a> {
         execution(&mut self).map_err(|trap| self.halt(*trap))
     }
 
-    fn run_function(&mut self, function: Value, arguments: &[Value]) -> Res<Value> {
+    pub(super) fn run_function(&mut self, function: Value, arguments: &[Value]) -> Res<Value> {
         self.push(function);
         self.stack.extend(arguments);
         self.call(arguments.len(), &[])?;
@@ -56,6 +56,11 @@ impl<'a> Machine<'a> {
     }
 
     pub fn resume(&mut self, local: View, reply: Option<View>) -> Res<Stop> {
+        let result = self.run_on(local, reply);
+        self.stop(result)
+    }
+
+    pub(super) fn run_on(&mut self, local: View, reply: Option<View>) -> Res<Value> {
         let service = self.unpack_attempt(local)?;
         let reply = match reply {
             Some(reply) => {
@@ -68,14 +73,13 @@ impl<'a> Machine<'a> {
                 Err(self.new_exception(Exc::Timeout as u32, &[])?)
             }
         };
-        let result = match reply {
+        match reply {
             Ok(result) => {
                 self.push(result);
                 self.run(0)
             }
             Err(exception) => self.unwind(Trap::Raise(exception), 0).and_then(|()| self.run(0)),
-        };
-        self.stop(result)
+        }
     }
 
     fn stop(&self, result: Res<Value>) -> Res<Stop> {

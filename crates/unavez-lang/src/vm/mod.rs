@@ -13,6 +13,7 @@ mod client;
 mod declare;
 mod entry;
 mod generator;
+mod guest;
 mod handler;
 mod index;
 mod inert;

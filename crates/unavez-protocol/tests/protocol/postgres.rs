@@ -18,7 +18,7 @@ fn pool(connections: usize) -> Option<Pool> {
         let advice = "the PostgreSQL store needs a server: run the tests through tests/servers";
         assert!(env::var("UNAVEZ_REQUIRE_ALL").as_deref() != Ok("1"), "{advice}");
         // Unlike `eprintln!`, this is not captured.
-        writeln!(io::stderr(), "skipped: {advice}").unwrap();
+        io::stderr().write_all(format!("skipped: {advice}\n").as_bytes()).unwrap();
         return None;
     };
     let url = Some(format!("host=127.0.0.1 port={port} user=unavez password={password} dbname=postgres"));

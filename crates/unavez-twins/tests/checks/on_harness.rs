@@ -126,6 +126,7 @@ fn harness(design: Design, keys: bool, declines: bool) -> Harness {
     harness
         .max_faults(faults(design))
         .assume_no([Fault::KeyExpiry], "no call starts near the end of a key's life");
+    harness.assume_no([Fault::Pause], "the model has no deadlines");
     harness
 }
 
@@ -137,6 +138,7 @@ fn model(design: Design, keys: bool) -> Model {
         Design::RecordBeforeAct => "record-before-act",
         Design::NoReconciler => "no-reconciler",
         Design::EmptySearchAsAbsence => "empty-search-as-absence",
+        _ => unreachable!("the model makes no call that never leaves"),
     };
     let set = [("DESIGN", format!("{name:?}")), ("KEYS", if keys { "True" } else { "False" }.to_owned())];
     let options = Options {
