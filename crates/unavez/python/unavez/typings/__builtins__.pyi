@@ -124,6 +124,12 @@ def wait(condition: Any) -> None:
 def block() -> None:
     """Waits, and keeps the changes so far. The method runs again from its start."""
 
+def heard() -> bool:
+    """Whether the caller gets this reply: false for a late call, and for a lost reply."""
+
+def deepcopy(value: Any, /) -> Any:
+    """A copy that shares nothing that can change."""
+
 def within() -> bool:
     """Whether the caller is in a `with` block on this service."""
 

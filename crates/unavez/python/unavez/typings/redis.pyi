@@ -6,9 +6,11 @@
     if cache.set("lock", token, nx=True, px=30000):
         cache.compare_and_delete("lock", token)
 
-Each command is atomic. A client reconnects after a timeout, so a late command can be overtaken.
-Predicates read `cache.keys`. There is no clock: a time to live under an hour is a lease, which runs
-out at any time after the attempt that set it has ended. A longer one is meant to outlast the retries.
+Each command is atomic. After a timeout redis-py reconnects and sends the command again without a
+word, so it can run twice, and a late one can be overtaken. [6] Predicates read `cache.keys`.
+
+A time to live under an hour is a lease, which runs out at any time after the attempt that set it has
+ended, or if that attempt never got the reply. A longer one is meant to outlast the retries.
 
 Faults
   pause       A lease runs out while the attempt that set it is still running. [1]
@@ -24,6 +26,7 @@ Sources, under https://github.com/redis/redis-doc/tree/1044224477fceacc5af56a636
   [4] Seen on a Redis 7 server. The tests compare the commands, expiry, eviction and a failover
       with this contract.
   [5] docs/reference/eviction/index.md, at commit 2b86e5cd
+  [6] redis-py 8.2: `Redis(retry=...)` in client.py, and exceptions.py
 
 Left out
   Other data types, MULTI and WATCH, other scripts, reads from replicas, two primaries at once,
@@ -38,21 +41,34 @@ HOUR: Any
 
 LONG: Any
 
-class ResponseError(Exception):
+class RedisError(Exception):
+    """Any error from the server or the connection. It does not say that the command did nothing. [6]"""
+
+class ResponseError(RedisError):
     """The server refused the command."""
+
+class ConnectionError(RedisError, Timeout):
+    """The connection broke. The command may have run, more than once, or may still run."""
+
+class TimeoutError(RedisError, Timeout):
+    """The reply did not come in time. It says no more than a ConnectionError, and is not one."""
 
 class Redis:
     """A primary with an asynchronous replica.
 
     `maxmemory_policy` is "noeviction", "volatile-..." (only keys with a time to live) or
     "allkeys-...". The default here is the worst of them; the server's own is "noeviction".
+    `resends=False` is a client whose retries are turned off.
     """
     evicts: Any
     expiries: Any
     keys: Any
     replica: Any
+    resends: Any
 
-    def __init__(self, maxmemory_policy: Any = "allkeys-lru") -> None: ...
+    def __init__(self, maxmemory_policy: Any = "allkeys-lru", resends: Any = True) -> None: ...
+
+    def __client__(self, send: Any, method: Any, arguments: Any) -> Any: ...
 
     def get(self, key: Any) -> Any:
         """GET: the value, or None."""
@@ -88,7 +104,7 @@ class Redis:
     def replica_is_promoted(self) -> Any:
         """A replica that has fallen behind takes over, without the writes that it missed. [3]"""
 
-    def _expiry(self, ttl: Any) -> Any: ...
+    def _expiry(self, key: Any, ttl: Any) -> Any: ...
 
     def _may_miss_the_replica(self) -> Any: ...
 
