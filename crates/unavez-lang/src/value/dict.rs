@@ -24,9 +24,16 @@ impl Heap<'_> {
     /// the first stays, with the last value.
     pub(super) fn sort_in_order(&mut self, id: Id) -> Res<()> {
         let first = self.next_insertions(self.items(id).len() / 2);
+        let keys = || self.items(id).iter().step_by(2).copied();
+        keys().try_for_each(|key| self.check_key(key, 0))?;
+        if keys().is_sorted_by(|&a, &b| self.key_order(a, b).is_lt()) {
+            let len = keys().len();
+            let (times, start) = self.blank(Kind::List, len)?;
+            (0..len).for_each(|at| self.fill(start + at, Value::Int(first + at as i64)));
+            return self.set_order(id, Order::Inserted(times));
+        }
         let mut entries: Vec<(i64, [Value; 2])> =
             (first..).zip(self.items(id).as_chunks::<2>().0.iter().copied()).collect();
-        entries.iter().try_for_each(|(_, [key, _])| self.check_key(*key, 0))?;
         entries.sort_by(|a, b| self.key_order(a.1[0], b.1[0]));
         entries.dedup_by(|later, kept| {
             let equal = self.key_order(later.1[0], kept.1[0]).is_eq();
@@ -36,8 +43,8 @@ impl Heap<'_> {
             equal
         });
         self.splice((Kind::Dict, id), 2 * entries.len()..self.items(id).len(), &[])?;
-        let times = self.blank(Kind::List, entries.len())?;
-        self.items_mut(times)?.iter_mut().zip(&entries).for_each(|(time, it)| *time = Value::Int(it.0));
+        let (times, start) = self.blank(Kind::List, entries.len())?;
+        (start..).zip(&entries).for_each(|(cell, it)| self.fill(cell, Value::Int(it.0)));
         let row = self.items_mut(id)?.as_chunks_mut::<2>().0;
         row.iter_mut().zip(&entries).for_each(|(entry, it)| *entry = it.1);
         self.set_order(id, Order::Inserted(times))
@@ -67,6 +74,11 @@ impl Heap<'_> {
             places.sort_unstable_by_key(|&at| times[at / 2].index());
         }
         places
+    }
+
+    /// Whether a dict's row is in the order of insertion as it stands.
+    pub(super) fn is_in_order(&self, times: Id) -> bool {
+        self.items(times).is_sorted_by_key(|time| time.index())
     }
 
     /// Where the entry that was inserted last starts, if the dict keeps its order and has one.

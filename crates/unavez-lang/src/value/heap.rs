@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use unavez_engine::Opaque;
 
+use super::recent::Recent;
 use super::{Id, Kind, Order, Res, Text, Trap, Value, has_mark, refuse};
 use crate::limits;
 
@@ -19,6 +20,24 @@ pub struct Store {
     objects: Vec<Object>,
     /// How many keys have been put into dicts that keep their order.
     insertions: i64,
+    /// In the constants of a loaded model, the states that its executions have unpacked lately.
+    recent: Recent,
+}
+
+impl Store {
+    /// Becomes a copy of another's strings and objects, with room for what a step usually adds.
+    pub(super) fn copy_from(&mut self, other: &Store) {
+        fn copy<T: Copy>(to: &mut Vec<T>, from: &[T], spare: usize) {
+            to.clear();
+            to.reserve(from.len() + spare);
+            to.extend_from_slice(from);
+        }
+        self.text.clear();
+        self.text.push_str(&other.text);
+        copy(&mut self.cells, &other.cells, 256);
+        copy(&mut self.objects, &other.objects, 96);
+        self.insertions = other.insertions;
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -35,14 +54,24 @@ impl Object {
     }
 }
 
-static NOTHING: Store = Store { text: String::new(), cells: Vec::new(), objects: Vec::new(), insertions: 0 };
+static NOTHING: Store = Store {
+    text: String::new(),
+    cells: Vec::new(),
+    objects: Vec::new(),
+    insertions: 0,
+    recent: Recent::new(),
+};
 
 pub struct Heap<'a> {
     constants: &'a Store,
     own: Store,
-    fuel: Cell<usize>,
+    pub(super) fuel: Cell<usize>,
     /// The objects that a predicate may only read.
     locked: Vec<Range<u32>>,
+    /// How many of its first objects are watched.
+    watched: usize,
+    /// Whether one of those may have changed.
+    pub has_changed: bool,
     /// The object whose change was refused last.
     pub refused: Option<Id>,
     /// The engine's name for each [`Value::Opaque`].
@@ -58,7 +87,7 @@ impl<'a> Heap<'a> {
             text: String::with_capacity(256),
             cells: Vec::with_capacity(60),
             objects: Vec::with_capacity(32),
-            insertions: 0,
+            ..Store::default()
         };
         Self { constants, ..Self::top_level(own) }
     }
@@ -70,6 +99,8 @@ impl<'a> Heap<'a> {
             own,
             fuel: Cell::new(limits::FUEL),
             locked: Vec::new(),
+            watched: 0,
+            has_changed: false,
             refused: None,
             opaques: Vec::new(),
             arranged: foldhash::HashMap::default(),
@@ -78,6 +109,23 @@ impl<'a> Heap<'a> {
 
     pub fn into_store(self) -> Store {
         self.own
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.own.objects.is_empty() && self.own.text.is_empty() && self.opaques.is_empty()
+    }
+
+    pub(super) fn own_mut(&mut self) -> &mut Store {
+        &mut self.own
+    }
+
+    pub(super) fn recent(&self) -> &'a Recent {
+        &self.constants.recent
+    }
+
+    /// Starts to watch the objects that exist now.
+    pub fn watch_changes(&mut self) {
+        (self.watched, self.has_changed) = (self.own.objects.len(), false);
     }
 
     /// Pays for work.
@@ -151,12 +199,12 @@ impl<'a> Heap<'a> {
         Ok(Value::Str(Text { start, len: string.len() as u32, ascii: string.is_ascii() }))
     }
 
+    #[inline]
     pub fn check_length(length: usize) -> Res<()> {
         if length <= limits::LENGTH {
             return Ok(());
         }
-        let message = format!("this value is too large: the limit is {} items or bytes", limits::LENGTH);
-        Err(refuse(message, "a model needs only a few items of each kind to show a bug"))
+        Err(too_large())
     }
 
     #[inline]
@@ -185,6 +233,7 @@ impl<'a> Heap<'a> {
     }
 
     /// The row of a value that is an object; nothing for any other.
+    #[inline]
     pub fn parts(&self, value: Value) -> &[Value] {
         if let Value::Obj(_, id) = value { self.items(id) } else { &[] }
     }
@@ -195,28 +244,44 @@ impl<'a> Heap<'a> {
         Ok(self.items(id).to_vec())
     }
 
+    #[inline]
     pub fn make(&mut self, kind: Kind, items: &[Value]) -> Res<Value> {
-        let id = self.blank(kind, items.len())?;
-        let start = self.own.cells.len() - items.len();
-        self.own.cells[start..].copy_from_slice(items);
+        let id = self.add_object(kind, items.len())?;
+        self.own.cells.extend_from_slice(items);
         Ok(Value::Obj(kind, id))
     }
 
-    /// A new object whose row is still to be filled in.
-    pub(super) fn blank(&mut self, kind: Kind, len: usize) -> Res<Id> {
-        Self::check_length(len / kind.stride())?;
-        let id = self.next_id();
-        let start = self.reserve(len)?;
+    /// A new object whose row is still to be filled in, and where that starts, for [`Heap::fill`].
+    #[inline]
+    pub(super) fn blank(&mut self, kind: Kind, len: usize) -> Res<(Id, usize)> {
+        let (id, start) = (self.add_object(kind, len)?, self.own.cells.len());
+        self.own.cells.resize(start + len, Value::Unbound);
+        Ok((id, start))
+    }
+
+    #[inline]
+    pub(super) fn fill(&mut self, cell: usize, value: Value) {
+        self.own.cells[cell] = value;
+    }
+
+    /// An object whose row the caller must now add to the cells.
+    #[inline]
+    fn add_object(&mut self, kind: Kind, len: usize) -> Res<Id> {
+        if len > limits::LENGTH {
+            Self::check_length(len / kind.stride())?;
+        }
+        let (id, start) = (self.next_id(), self.room_for(len)?);
         self.own.objects.push(Object { start, len: len as u32, capacity: len as u32, order: Order::ByKey });
         Ok(id)
     }
 
-    fn reserve(&mut self, cells: usize) -> Res<u32> {
+    /// Where that many more cells would start.
+    #[inline]
+    fn room_for(&self, cells: usize) -> Res<u32> {
         let start = self.own.cells.len();
         if start + cells + self.own.objects.len() > limits::CELLS {
             return Err(Box::new(Trap::Exhausted));
         }
-        self.own.cells.resize(start + cells, Value::Unbound);
         Ok(start as u32)
     }
 
@@ -246,7 +311,9 @@ impl<'a> Heap<'a> {
                 "read with `get` instead of `setdefault` or `pop`, use `sorted`, or change a copy",
             ));
         }
-        Ok(id.0 as usize - self.constants.objects.len())
+        let own = id.0 as usize - self.constants.objects.len();
+        self.has_changed |= own < self.watched;
+        Ok(own)
     }
 
     #[inline]
@@ -265,7 +332,8 @@ impl<'a> Heap<'a> {
         self.spend(with.len() / 4 + (old - range.end) / 512)?;
         if len > object.capacity as usize {
             let capacity = len.max(old * 2).max(4);
-            let start = self.reserve(capacity)?;
+            let start = self.room_for(capacity)?;
+            self.own.cells.resize(start as usize + capacity, Value::Unbound);
             self.own.cells.copy_within(object.cells(), start as usize);
             object = Object { start, capacity: capacity as u32, ..object };
         }
@@ -303,11 +371,23 @@ impl<'a> Heap<'a> {
     }
 }
 
+#[cold]
+fn too_large() -> Box<Trap> {
+    let message = format!("this value is too large: the limit is {} items or bytes", limits::LENGTH);
+    refuse(message, "a model needs only a few items of each kind to show a bug")
+}
+
 /// The depth inside one more collection.
+#[inline]
 pub(super) fn deeper(depth: usize) -> Res<usize> {
     if depth < limits::DEPTH {
         return Ok(depth + 1);
     }
+    Err(too_deep())
+}
+
+#[cold]
+fn too_deep() -> Box<Trap> {
     let message = format!("this value contains itself, or is nested more than {} deep", limits::DEPTH);
-    Err(refuse(message, "keep a flat list or dict instead"))
+    refuse(message, "keep a flat list or dict instead")
 }

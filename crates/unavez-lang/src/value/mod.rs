@@ -10,6 +10,7 @@ mod number;
 mod order;
 mod pack;
 mod print;
+mod recent;
 mod reflect;
 mod remaining;
 mod shape;

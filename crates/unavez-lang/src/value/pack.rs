@@ -10,8 +10,7 @@ use unavez_engine::Packed;
 
 use super::heap::deeper;
 use super::remaining::Remaining;
-use super::shape::mix;
-use super::{Heap, Id, Kind, Order, Res, Value, has_mark, mark, marked, refuse};
+use super::{Heap, Id, Kind, Order, Res, Trap, Value, has_mark, mark, marked, refuse};
 use crate::compiler::{Depths, Unit};
 use crate::limits;
 
@@ -161,6 +160,8 @@ impl<'a> Packer<'a> {
     /// Writes the attributes of a service. `built_in` says whether library code is among its methods.
     pub fn attributes(&mut self, instance: Value, built_in: bool) -> Res<()> {
         let heap = self.heap;
+        self.bytes.reserve(1000);
+        self.seen.reserve(28);
         self.seen.insert(instance.id(), self.seen.len());
         self.tagged(tag::OBJECT + Kind::Instance as u8, heap.parts(instance).len() as u64);
         for (name, value) in heap.attributes(instance) {
@@ -174,8 +175,7 @@ impl<'a> Packer<'a> {
 
     fn write(&mut self, value: Value, depth: usize) -> Res<()> {
         if self.bytes.len() > limits::PACKED_BYTES {
-            let message = format!("this state is too large: the limit is {} bytes", limits::PACKED_BYTES);
-            return Err(refuse(message, "a model needs only a few items of each kind to show a bug"));
+            return Err(too_large());
         }
         match value {
             Value::Unbound => self.bytes.push(tag::UNBOUND),
@@ -275,8 +275,11 @@ impl<'a> Packer<'a> {
         let row = heap.items(id);
         match if kind == Kind::Dict { heap.order(id) } else { Order::ByKey } {
             Order::ByKey => {}
-            Order::Inserted(_) if order_is_visible => {
+            Order::Inserted(times) if order_is_visible => {
                 self.tagged(tag::INSERTED, row.len() as u64);
+                if heap.is_in_order(times) {
+                    return row.iter().try_for_each(|&item| self.write(item, depth));
+                }
                 let mut entries = heap.places(kind, id).into_iter().flat_map(|at| &row[at..at + 2]);
                 return entries.try_for_each(|&item| self.write(item, depth));
             }
@@ -314,13 +317,17 @@ impl<'a> Packer<'a> {
     }
 
     fn entries_by_shape(&mut self, entries: Chunks<Value>, depth: usize) -> Res<()> {
-        let shape = |entry: &[Value]| {
-            entry
-                .iter()
-                .fold(0, |hash, &item| mix(hash, self.heap.shape(item, &|opaque| self.colour(opaque), 0)))
-        };
-        let mut entries: Vec<(u64, &[Value])> = entries.map(|entry| (shape(entry), entry)).collect();
+        let shape = |item: Value| self.heap.shape(item, &|opaque| self.colour(opaque), 0);
+        let mut entries: Vec<([u64; 2], &[Value])> =
+            entries.map(|entry| ([shape(entry[0]), 0], entry)).collect();
         entries.sort_by_key(|&(shape, _)| shape);
+        // Values are larger than keys, and are looked at only where the keys are alike.
+        for alike in entries.chunk_by_mut(|a, b| a.0 == b.0).filter(|alike| alike.len() > 1) {
+            alike
+                .iter_mut()
+                .for_each(|(shapes, entry)| shapes[1] = entry.get(1).map_or(0, |&value| shape(value)));
+            alike.sort_by_key(|&(shape, _)| shape);
+        }
         for alike in entries.chunk_by(|a, b| a.0 == b.0) {
             if alike.len() > 1 && self.hints.mentioned.is_none() {
                 self.has_ties = true;
@@ -336,4 +343,10 @@ impl<'a> Packer<'a> {
         let elsewhere = || self.hints.mentioned.as_ref()?.iter().position(|&known| known == opaque);
         self.position(opaque).map(|at| 2 * at + 1).or_else(|| Some(2 * elsewhere()? + 2)).unwrap_or(0) as u64
     }
+}
+
+#[cold]
+fn too_large() -> Box<Trap> {
+    let message = format!("this state is too large: the limit is {} bytes", limits::PACKED_BYTES);
+    refuse(message, "a model needs only a few items of each kind to show a bug")
 }

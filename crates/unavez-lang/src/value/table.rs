@@ -5,22 +5,29 @@ use super::{Exc, Heap, Id, Kind, Name, Order, Res, Value, refuse, throw};
 
 impl Heap<'_> {
     /// Checks that a value can be a key. That also bounds the cost of comparing it.
+    #[inline]
     pub(super) fn check_key(&self, key: Value, depth: usize) -> Res<()> {
-        self.spend(1)?;
         match key {
-            Value::Str(text) => self.spend(text.len as usize / 256),
-            Value::Obj(Kind::Tuple | Kind::FrozenSet, id) => {
+            Value::Str(text) => self.spend(1 + text.len as usize / 256),
+            Value::Obj(kind, id) => self.check_object_key(kind, id, depth),
+            _ => self.spend(1),
+        }
+    }
+
+    fn check_object_key(&self, kind: Kind, id: Id, depth: usize) -> Res<()> {
+        self.spend(1)?;
+        match kind {
+            Kind::Tuple | Kind::FrozenSet => {
                 let depth = deeper(depth)?;
                 self.items(id).iter().try_for_each(|&item| self.check_key(item, depth))
             }
-            Value::Obj(kind @ (Kind::List | Kind::Dict | Kind::Set | Kind::Keys | Kind::Items), _) => {
+            Kind::List | Kind::Dict | Kind::Set | Kind::Keys | Kind::Items => {
                 Err(throw(Exc::TypeError, format!("unhashable type: '{}'", kind.name())))
             }
-            Value::Obj(kind, _) => Err(refuse(
+            _ => Err(refuse(
                 format!("a value of type {} cannot be a key or a member of a set", kind.name()),
                 "use a string, a number or a tuple that stands for it",
             )),
-            _ => Ok(()),
         }
     }
 
@@ -68,7 +75,11 @@ impl Heap<'_> {
     }
 
     pub fn attribute(&self, instance: Value, wanted: Name) -> Option<Value> {
-        self.attributes(instance).find(|&(name, _)| name == wanted).map(|(_, value)| value)
+        let entries = self.parts(instance).as_chunks::<2>().0;
+        entries
+            .iter()
+            .find(|[name, _]| matches!(*name, Value::Name(name) if name == wanted))
+            .map(|entry| entry[1])
     }
 
     /// Whether a dict, a set or a `keys()` view has a key.
@@ -116,8 +127,12 @@ impl Heap<'_> {
 
     /// The row of a table with these entries. Of equal keys the first stays, with the last value.
     pub fn table_row(&self, kind: Kind, entries: &[Value]) -> Res<Vec<Value>> {
+        let keys = || entries.iter().step_by(kind.stride()).copied();
+        keys().try_for_each(|key| self.check_key(key, 0))?;
+        if keys().is_sorted_by(|&a, &b| self.key_order(a, b).is_lt()) {
+            return Ok(entries.to_vec());
+        }
         let mut sorted: Vec<&[Value]> = entries.chunks(kind.stride()).collect();
-        sorted.iter().try_for_each(|entry| self.check_key(entry[0], 0))?;
         sorted.sort_by(|a, b| self.key_order(a[0], b[0]));
         let mut row = Vec::with_capacity(entries.len());
         for equal in sorted.chunk_by(|a, b| self.key_order(a[0], b[0]).is_eq()) {

@@ -91,13 +91,13 @@ impl<'v> Unpacker<'v> {
 
     fn object(&mut self, heap: &mut Heap, tag: u8, len: usize) -> Res<Value> {
         let kind = if tag == tag::INSERTED { Kind::Dict } else { Kind::ALL[usize::from(tag % tag::OBJECT)] };
-        let id = heap.blank(kind, len)?;
+        let (id, start) = heap.blank(kind, len)?;
         if kind.has_identity() {
             self.seen.push(Value::Obj(kind, id));
         }
-        for at in 0..len {
+        for cell in start..start + len {
             let item = self.value(heap)?;
-            heap.items_mut(id)?[at] = item;
+            heap.fill(cell, item);
         }
         if tag == tag::INSERTED {
             heap.sort_in_order(id)?;

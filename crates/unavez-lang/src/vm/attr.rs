@@ -5,7 +5,7 @@ use unavez_engine::ModelError;
 use super::{Machine, Mode, methods};
 use crate::compiler::Unit;
 use crate::suggest::{did_you_mean, nearest_or_all};
-use crate::value::{Builtin, Exc, Kind, Name, Res, Trap, Unpacker, Value, refuse, throw};
+use crate::value::{Builtin, Exc, Kind, Name, Res, Trap, Value, refuse, throw};
 use crate::world::{Class, Delivery};
 
 fn public_methods<'a>(unit: &'a Unit, class: &Class) -> Vec<&'a str> {
@@ -117,7 +117,7 @@ impl Machine<'_> {
             Mode::Predicate => {
                 self.env.reads(service as usize);
                 let first = self.heap.next_id();
-                let attributes = Unpacker::new(self.states[service as usize]).value(&mut self.heap)?;
+                let attributes = self.heap.unpack_state(self.states[service as usize])?;
                 self.heap.lock_since(first);
                 self.unpacked.push((service, attributes));
                 Ok(Some(attributes))

@@ -131,7 +131,8 @@ impl<'a> Machine<'a> {
     /// Unpacks the service that is about to run, and returns its attributes.
     fn open_service(&mut self, mode: Mode, service: u32, state: View) -> Res<Value> {
         self.mode = mode;
-        let attributes = Unpacker::new(state).value(&mut self.heap)?;
+        let attributes = self.heap.unpack_state(state)?;
+        self.heap.watch_changes();
         self.unpacked.push((service, attributes));
         if self.env.recording() {
             self.observer = Some(Box::new(Observer::new(self, attributes)));
@@ -145,6 +146,13 @@ impl<'a> Machine<'a> {
         self.pack(Sharing::Constants, |packer| packer.attributes(attributes, built_in))
     }
 
+    fn next_state(&self, attributes: Value, before: View) -> Res<Packed> {
+        if self.heap.has_changed {
+            return self.pack_state(attributes);
+        }
+        Ok(Packed { bytes: before.bytes.to_vec(), opaques: before.opaques.to_vec() })
+    }
+
     pub fn serve(&mut self, service: u32, state: View, call: View) -> Res<Served> {
         let attributes = self.open_service(Mode::Method(service), service, state)?;
         let call = Call::unpack(call, &mut self.heap)?;
@@ -152,7 +160,11 @@ impl<'a> Machine<'a> {
             Ok(result) => (false, result),
             Err(Trap::Raise(exception)) => (true, exception),
             Err(Trap::Block) => {
-                return Ok(Served { state: self.pack_state(attributes)?, reply: None, error_if_late: None });
+                return Ok(Served {
+                    state: self.next_state(attributes, state)?,
+                    reply: None,
+                    error_if_late: None,
+                });
             }
             Err(other) => return Err(Box::new(other)),
         };
@@ -165,7 +177,7 @@ impl<'a> Machine<'a> {
         let class = self.heap.class_of(value);
         let unheard = raised && Exc::is_mistake(class) && call.caught >> class & 1 == 0;
         let error_if_late = unheard.then(|| Box::new(self.uncaught(value)));
-        Ok(Served { state: self.pack_state(attributes)?, reply: Some(reply), error_if_late })
+        Ok(Served { state: self.next_state(attributes, state)?, reply: Some(reply), error_if_late })
     }
 
     pub fn event(&mut self, service: u32, event: usize, state: View) -> Res<Packed> {
@@ -180,7 +192,7 @@ impl<'a> Machine<'a> {
             }
             Err(other) => return Err(Box::new(other)),
         }
-        self.pack_state(attributes)
+        self.next_state(attributes, state)
     }
 
     pub fn predicate(&mut self, predicate: usize, states: &'a [View<'a>]) -> Res<bool> {

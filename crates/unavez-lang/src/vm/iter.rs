@@ -1,12 +1,19 @@
 //! Iteration.
 
 use super::Machine;
-use crate::value::{Exc, Heap, Kind, Progression, Res, Value, refuse, throw};
+use crate::value::{Exc, Heap, Kind, Order, Progression, Res, Value, refuse, throw};
 
 impl Machine<'_> {
     /// The keys of a dict, a set or a view.
     fn keys(&mut self, source: Value, ordered: bool) -> Res<Vec<Value>> {
         let table = self.heap.table_of(source);
+        if let Value::Obj(kind, id) = table
+            && !(ordered && !self.heap.opaques.is_empty())
+            && !matches!(self.heap.order(id), Order::Inserted(_))
+        {
+            self.heap.spend(self.heap.items(id).len() / 4)?;
+            return Ok(self.heap.items(id).iter().step_by(kind.stride()).copied().collect());
+        }
         let places = self.places(table, ordered)?;
         Ok(places.into_iter().map(|at| self.heap.parts(table)[at]).collect())
     }
@@ -106,7 +113,13 @@ impl Machine<'_> {
         match source {
             Value::Obj(Kind::Tuple | Kind::List, id) => self.heap.copied(id),
             Value::Obj(Kind::Values | Kind::Items, _) => {
-                self.keys(source, ordered)?.into_iter().map(|key| self.item_for(source, key)).collect()
+                let table = self.heap.table_of(source);
+                let places = self.places(table, ordered)?;
+                let item = |at: usize| match self.heap.parts(table)[at..] {
+                    [key, value, ..] if source.is(Kind::Items) => self.heap.make(Kind::Tuple, &[key, value]),
+                    _ => Ok(self.heap.parts(table)[at + 1]),
+                };
+                places.into_iter().map(item).collect()
             }
             _ if self.is_keyed(source) => self.keys(source, ordered),
             Value::Str(text) => {
