@@ -42,6 +42,8 @@ pub(crate) trait StepExt {
     fn does_something(&self) -> bool;
     /// Whether an assertion fails in it.
     fn fails_assertion(&self) -> bool;
+    /// The process that it happens in.
+    fn process_in(&self) -> Option<u32>;
     /// The process that crashes in it.
     fn restarts(&self) -> Option<u32>;
     /// Its accesses that are writes.
@@ -125,6 +127,10 @@ impl StepExt for Step {
 
     fn fails_assertion(&self) -> bool {
         matches!(self.ending, Some(Ending::Assertion { .. }))
+    }
+
+    fn process_in(&self) -> Option<u32> {
+        self.attempt.as_ref().map_or(self.process, |attempt| attempt.process)
     }
 
     fn restarts(&self) -> Option<u32> {

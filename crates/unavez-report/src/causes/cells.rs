@@ -129,8 +129,7 @@ impl<'a> Cells<'a> {
         for (index, step) in steps.iter().enumerate() {
             step.restarts().into_iter().for_each(|process| *restarts.entry(process).or_default() += 1);
             let is_local = spec.services.iter().any(|it| it.local && Some(&*it.name) == step.service());
-            let process =
-                step.attempt.as_ref().map_or(step.process, |attempt| attempt.process).filter(|_| is_local);
+            let process = step.process_in().filter(|_| is_local);
             let memory =
                 process.map(|process| Memory { process, restarts: *restarts.entry(process).or_default() });
             let shared = step.accesses.iter().filter(|access| !access.is_private());

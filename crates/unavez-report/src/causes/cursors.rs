@@ -5,7 +5,9 @@ use unavez_engine::{Answer, Property};
 use super::cells::Touch;
 use super::facts::Facts;
 use super::history::History;
+use super::proof::Remedy;
 use super::uses::Use;
+use super::values::numbers;
 use super::{Cause, Suspect};
 use crate::run::StepExt;
 
@@ -85,9 +87,12 @@ pub(super) fn below_mark<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let did_nothing = h.attempt(answer).iter().all(|&step| h.steps[step].effects.is_empty());
     h.cells.of(h.so_far(answer)).filter(|read| read.finds() && !read.broad).find_map(|read| {
         let advance = h.cells.source(read).filter(|write| !h.one_operation(write.step, answer))?;
-        // A shared key would be taken whichever came first. A mark stops only those below it.
-        let rank = |step| h.spec.requests.iter().position(|it| Some(&*it.label) == h.subject(step));
-        let is_mark = h.advances(advance) || rank(advance.step) > rank(answer);
+        // Under a shared key both would leave the same mark. Here the first leaves the higher one.
+        let alone = h.reruns(Remedy::WithoutAttempt(advance.step)).flatten();
+        let mut own = alone.filter_map(|step| read.cell.change_in(step)?[1]).map(|it| Vec::from_iter(numbers(it)));
+        let stored = Vec::from_iter(numbers(advance.after?));
+        let is_mark = h.steps[advance.step].effects.is_empty() && own.any(|own| !own.is_empty() && own < stored)
+            || h.advances(advance);
         let facts = Facts::BelowMark { advance: *advance, read: read.step };
         h.suspect(Cause::SkippedByCursor, read.cell.service, did_nothing && is_mark, facts)
     })

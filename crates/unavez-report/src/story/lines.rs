@@ -18,6 +18,8 @@ pub struct Line {
     pub number: usize,
     /// Who takes it: `attempt A`, `reconcile B`, a service, or the sender.
     pub actor: String,
+    /// The service that it calls or happens in: `seen`, or `seen@1` for the memory of one of several processes.
+    pub service: Option<String>,
     /// What they do: `seen.get("order-1")`.
     pub text: String,
     /// What comes back: `None`, `Timeout`, `raises Declined()`.
@@ -170,6 +172,7 @@ impl<'a> Narrator<'a> {
         Line {
             number,
             actor,
+            service: step.service().map(|service| copy_name(self.spec, service, step)),
             text: text(self.spec, step, lang),
             result: result(
                 step,
@@ -219,7 +222,7 @@ fn text(spec: &Spec, step: &Step, lang: Lang) -> String {
                 Some(request) => lang.receives(request),
                 None => lang.starts(role),
             };
-            in_process(spec, start, step.attempt.as_ref().and_then(|attempt| attempt.process), lang)
+            in_process(spec, start, step.process_in(), lang)
         }
         Action::Call { call, .. } if call.method == "__exit__" => lang.leaves_block(&call.service),
         Action::Call { call, .. } => call_text(call),
@@ -236,6 +239,13 @@ fn text(spec: &Spec, step: &Step, lang: Lang) -> String {
         },
         Action::GiveUp { request } => lang.gives_up(request),
     }
+}
+
+fn copy_name(spec: &Spec, service: &str, step: &Step) -> String {
+    let is_local = spec.processes > Some(1) && spec.services.iter().any(|it| it.local && it.name == service);
+    step.process_in()
+        .filter(|_| is_local)
+        .map_or_else(|| service.to_owned(), |process| format!("{service}@{process}"))
 }
 
 fn in_process(spec: &Spec, text: String, process: Option<u32>, lang: Lang) -> String {

@@ -148,10 +148,9 @@ phrases! {
         "{holds}. Each waits for what another holds, so none of them can go on.",
         "{holds}. Cada uno espera lo que tiene otro, así que ninguno puede seguir.";
     why_outdated(who, what, read, rival, change, act) =>
-        "{who} read {what} at step {read}, and {rival} then changed it (step {change}). {who} still went by what \
-         it had read (step {act}).",
-        "{who} leyó {what} en el paso {read}, y después {rival} lo cambió (paso {change}). {who} se siguió \
-         guiando por lo que había leído (paso {act}).";
+        "{who} read {what} at step {read}, and went by that at step {act}. But {rival} made it untrue (step {change}).",
+        "{who} leyó {what} en el paso {read}, y se guió por eso en el paso {act}. Pero {rival} hizo que dejara de \
+         ser cierto (paso {change}).";
     why_parked(who, check, key, park, rival, look) =>
         "Going by what it saw at step {check}, {who} left {key} for {rival} to pick up (step {park}). But {rival} \
          had already looked and found nothing (step {look}), and nobody looks again.",

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use regex::{Captures, Regex};
-use unavez_engine::{Action, BUILT_IN_FAULTS, Call, Finding, Spec};
+use unavez_engine::{Action, BUILT_IN_FAULTS, Call, Finding, Spec, Variation};
 
 use crate::support::{Checked, cause_name, corpus};
 
@@ -13,6 +13,8 @@ const LANGUAGE: &str = "and as assert break class continue def del elif else exc
     service event request handler job task invariant eventually assume_no max_faults expect choose unique \
     attempt sleep running wait fault effect undo escalate DONE ACCEPTED REJECTED UNKNOWN RETRY \
     id payload may_reject after does workers may_repeat at because \
+    receives later may undoes part operation local processes callable isinstance tuple heard of \
+    bound_reached _any_order int \
     any all enumerate len list max min next range set sorted sum tuple \
     add append count discard get items keys pop remove setdefault values";
 
@@ -39,7 +41,7 @@ fn causes(checked: &Checked) -> BTreeMap<String, &'static str> {
     let key = |finding: &Finding| {
         let mut faults: Vec<String> = finding.faults.iter().map(|kind| kind.replace("zz", "")).collect();
         faults.sort();
-        format!("{} {faults:?}", finding.property.to_string().replace("zz", ""))
+        format!("{} {:?} {faults:?}", finding.property, finding.of).replace("zz", "")
     };
     checked.report.findings.iter().map(key).zip(checked.causes()).collect()
 }
@@ -47,12 +49,20 @@ fn causes(checked: &Checked) -> BTreeMap<String, &'static str> {
 #[test]
 fn a_renamed_model_with_its_own_copy_of_the_prelude_gets_the_same_causes() {
     let (_, prelude) = unavez_lang::LIBRARY.iter().find(|(name, _)| name.starts_with("prelude")).unwrap();
+    // Only the library can tell the engine what a write rests on, so a copy lacks the findings that follow from it.
+    let prelude = format!("def _has_read(key, fresh=True):\n    pass\n{prelude}");
+    let mut compared = 0;
     for checked in corpus().filter(|checked| !checked.text.contains(" import ")) {
         let code: Vec<&str> = checked.text.lines().filter(|line| !line.starts_with("expect(")).collect();
         let renamed = Checked::new("renamed", &disguise(&format!("{prelude}\n{}\n", code.join("\n"))));
         assert!(renamed.text.contains("class zzTable"));
-        assert_eq!(causes(&renamed), causes(checked), "{}", checked.name);
+        let original = causes(checked);
+        for (finding, cause) in causes(&renamed) {
+            assert_eq!(original.get(&finding).unwrap_or(&cause), &cause, "{}: {finding}", checked.name);
+            compared += usize::from(original.contains_key(&finding));
+        }
     }
+    assert!(compared > 250, "only {compared} findings were compared");
 }
 
 /// The source keeps names such as `get`, which are also Python's. In the trace, none needs to.
@@ -66,7 +76,14 @@ fn a_trace_with_other_names_for_its_methods_and_attributes_gets_the_same_cause()
             let mut finding = original.clone();
             let waiting = finding.end.attempts.iter_mut().filter_map(|attempt| attempt.call.as_mut());
             waiting.for_each(|call: &mut Call| other(&mut call.method));
-            for step in finding.trace.iter_mut().chain(&mut finding.epilogue) {
+            let mut rerun_steps = Vec::new();
+            for rerun in finding.counterfactuals.reruns.iter_mut().flatten() {
+                if let Variation::Changed(change) = &mut rerun.variation {
+                    change.calls.iter_mut().for_each(|call| other(&mut call.method));
+                }
+                rerun_steps.extend(&mut rerun.steps);
+            }
+            for step in finding.trace.iter_mut().chain(&mut finding.epilogue).chain(rerun_steps) {
                 match &mut step.action {
                     Action::Call { call, .. } | Action::Arrive { call, .. } => other(&mut call.method),
                     Action::Event { event, .. } => other(event),
