@@ -73,6 +73,16 @@ fn repeats(run: &[&Step], first: &Step, later: &Step) -> bool {
         && !matches!(later.ending, Some(Ending::Assertion { .. }))
 }
 
+/// Whether a change moves a call, or turns one that was refused into a success.
+pub fn trades_guarantees(finding: &Finding, change: &Change) -> bool {
+    let mut steps = finding.trace.iter().chain(&finding.epilogue);
+    let last = steps.rfind(|step| CallSite::of(step).as_ref() == Some(&change.calls[0]));
+    match change.kind {
+        ChangeKind::HarmlessToRepeat => last.is_some_and(|step| !changes_something(step)),
+        kind => kind == ChangeKind::Reordered,
+    }
+}
+
 fn succeeds(step: &Step) -> bool {
     matches!(
         step.action,

@@ -21,7 +21,7 @@ use crate::machine::Machine;
 use crate::monitor::Violation;
 use crate::report::{Finding, Report};
 use crate::run::Run;
-use candidates::candidates;
+use candidates::{candidates, trades_guarantees};
 use rerun::Design;
 use restriction::Restriction;
 use rewrite::Rewritten;
@@ -142,7 +142,11 @@ impl<'a> Trials<'a, '_> {
         // A restriction only takes runs away. A rewrite makes new ones, which other faults may turn bad.
         let whole =
             (remaining.is_empty() || design.restriction.is_none()).then(|| self.search(design, change, None));
-        if whole.as_ref().is_some_and(|whole| self.is_worse(whole)) {
+        // One that gives up a guarantee for another could hide its own harm behind a finding that remains.
+        let may_hide = |whole: &Searched| whole.found.iter().any(|it| *it != self.known[index]);
+        let trades =
+            self.scripts[index].as_ref().is_some_and(|script| trades_guarantees(script.finding, change));
+        if whole.as_ref().is_some_and(|whole| self.is_worse(whole) || trades && may_hide(whole)) {
             return None;
         }
         let holds = whole.is_some_and(|whole| whole.complete && whole.found.is_empty());

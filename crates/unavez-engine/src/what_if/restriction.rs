@@ -105,6 +105,11 @@ impl<'m> Restriction<'m> {
 }
 
 impl Gate {
+    /// Whether the state is in the middle of a passage that runs alone, and so is none that a run can rest in.
+    pub fn is_midway(&self) -> bool {
+        self.is_void || !self.holders.is_empty()
+    }
+
     pub fn allows(&self, edge: &Edge) -> bool {
         let actor = edge.transition.actor();
         let place = actor.map(|at| self.places[at].0).unwrap_or_default();

@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use super::rerun::Design;
+use super::restriction::Gate;
 use crate::machine::{Next, Reach, is_subset};
 use crate::monitor::Violation;
 use crate::reduction::merging::Granularity;
@@ -48,15 +49,15 @@ pub fn search(
     layers[0].push(0);
     for faults in 0..=budget {
         // The nodes of this layer, and the steps without faults that leave them, as `(to, from)`.
-        let (mut own, mut free, mut void) = (Vec::new(), Vec::new(), BTreeSet::new());
+        let (mut own, mut free, mut midway) = (Vec::new(), Vec::new(), BTreeSet::new());
         while let Some(&node) = layers[faults as usize].get(own.len()) {
             own.push(node);
             searched.states = seen.len();
             reach.resize(seen.len(), Reach::default());
             let state = expander.load(seen.key(node));
             let gate = design.restriction.as_ref().map(|restriction| restriction.gate(state));
+            midway.extend(gate.as_ref().is_some_and(Gate::is_midway).then_some(node));
             if gate.as_ref().is_some_and(|gate| gate.is_void) {
-                void.insert(node);
                 continue;
             }
             reach[node] = machine.ends(state).inspect_err(|_| searched.erred = true).unwrap_or_default();
@@ -89,7 +90,7 @@ pub fn search(
             }
         }
         spread(&mut reach, free);
-        own.retain(|node| !void.contains(node));
+        own.retain(|node| !midway.contains(node));
         let mut lost: BTreeSet<_> =
             own.iter().filter_map(|&node| reach[node].violation(Reach::needed(faults))).collect();
         if lost.len() > 1 || !searched.found.is_empty() {

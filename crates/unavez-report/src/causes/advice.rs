@@ -44,17 +44,14 @@ fn alone(h: &History, change: &Change, steps: &[&Step]) -> String {
     let (lang, service) = (h.lang, &*change.calls[0].service);
     let acts_elsewhere =
         steps.iter().find(|step| !step.effects.is_empty() && step.service() != Some(service));
-    let lapses =
-        h.cells.touches.iter().any(|it| it.changes() && !it.was_free && h.steps[it.step].has_service_fault());
+    let lapses = lapses(h);
     let reads = steps.first().filter(|step| !step.does_something());
     let Some(read) = reads.filter(|_| !lapses) else {
         return match change.calls.last().map(|call| &*call.service) {
             Some(last) if lapses => lang.get_fencing_token(last),
             Some(last) if last != service => lang.get_lock(),
-            _ if h.class_of(service) == "Postgres" && !is_in_transaction(h, change) => {
-                lang.get_transaction(service)
-            }
-            _ => lang.get_one_call(service),
+            _ if h.class_of(service) == "Postgres" => lang.get_advisory_lock(),
+            _ => lang.get_one_step(service),
         };
     };
     let finds_nothing = is_free(read.outcome().and_then(|outcome| outcome.value()));
@@ -87,9 +84,9 @@ fn harmless(h: &History, change: &Change, step: Option<&Step>) -> String {
     let acts = step.is_some_and(|step| !step.effects.is_empty());
     match h.class_of(&call.service) {
         _ if keys.iter().any(|key| is_token(Some(key)) || *key != keys[0]) => lang.get_stable_key(),
-        _ if keys.len() > 1 => lang.get_lasting_key(&call.service),
-        "Provider" => lang.get_key("key"),
-        "Stripe" => lang.get_key("idempotency_key"),
+        _ if keys.len() > 1 && lapses(h) => lang.get_lasting_key(&call.service),
+        "Provider" if call.method == "act" && keys.is_empty() => lang.get_key("key"),
+        "Stripe" if keys.is_empty() => lang.get_key("idempotency_key"),
         "FifoQueue" => lang.get_key("message_deduplication_id"),
         "Queue" | "StandardQueue" => lang.get_idempotent_consumer(),
         _ if step.is_some_and(|step| stored_key(step).is_some() && !step.returns_nothing()) => {
@@ -102,15 +99,21 @@ fn harmless(h: &History, change: &Change, step: Option<&Step>) -> String {
     }
 }
 
+/// Whether a service drops something by a fault of its own: a lease, a key.
+pub(super) fn lapses(h: &History) -> bool {
+    h.cells.touches.iter().any(|it| {
+        !it.was_free && h.steps[it.step].has_service_fault() && (it.changes() || !h.is_idle(it.step))
+    })
+}
+
 /// The key that a call passed, and that its service looked for and then stored.
 pub(super) fn stored_key(step: &Step) -> Option<&Value> {
     let looked_for = |key: &&Value| step.accesses.iter().any(|it| !it.write && it.key.as_ref() == Some(key));
     let given = |key: &&Value| step.call().is_some_and(|call| passes(call, key));
-    step.writes()
-        .filter(|write| write.before.is_none())
-        .filter_map(|write| write.key.as_ref())
-        .filter(looked_for)
-        .find(given)
+    let is_new = |key: &&Value| {
+        step.writes().find(|it| it.key.as_ref() == Some(key)).is_some_and(|it| it.before.is_none())
+    };
+    step.writes().filter_map(|write| write.key.as_ref()).filter(is_new).filter(looked_for).find(given)
 }
 
 /// Whether the first call of a change is made inside a transaction of Postgres.

@@ -5,6 +5,7 @@ use unavez_engine::{Action, Deed};
 use super::cells::Touch;
 use super::history::History;
 use super::prose::Writer;
+use super::remedy::parts_hint;
 use crate::run::{Run, StepExt};
 
 /// A sentence that only states what happened, and the steps that it refers to.
@@ -22,6 +23,11 @@ pub(crate) fn clue(run: &Run) -> Option<Clue> {
         .or_else(|| outdated(&h, last, informs))
         .or_else(|| outdated(&h, run.repeated()?[0].step, informs))
         .or_else(|| mishap(&h, last))
+}
+
+/// What to change, if that follows from the facts alone.
+pub(crate) fn plain_remedy(run: &Run) -> Option<String> {
+    parts_hint(run).or_else(|| undone(&History::new(run)).map(|_| run.lang.record_the_reversal()))
 }
 
 /// The step of another attempt that wrote what this one has read last.

@@ -89,9 +89,11 @@ pub(super) fn below_mark<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         let advance = h.cells.source(read).filter(|write| !h.one_operation(write.step, answer))?;
         // Under a shared key both would leave the same mark. Here the first leaves the higher one.
         let alone = h.reruns(Remedy::WithoutAttempt(advance.step)).flatten();
-        let mut own = alone.filter_map(|step| read.cell.change_in(step)?[1]).map(|it| Vec::from_iter(numbers(it)));
+        let mut own =
+            alone.filter_map(|step| read.cell.change_in(step)?[1]).map(|it| Vec::from_iter(numbers(it)));
         let stored = Vec::from_iter(numbers(advance.after?));
-        let is_mark = h.steps[advance.step].effects.is_empty() && own.any(|own| !own.is_empty() && own < stored)
+        let is_mark = h.steps[advance.step].effects.is_empty()
+            && own.any(|own| !own.is_empty() && own < stored)
             || h.advances(advance);
         let facts = Facts::BelowMark { advance: *advance, read: read.step };
         h.suspect(Cause::SkippedByCursor, read.cell.service, did_nothing && is_mark, facts)

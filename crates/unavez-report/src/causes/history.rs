@@ -291,6 +291,12 @@ impl<'r, 'a> History<'r, 'a> {
         touch.cell.key.filter(|key| self.given(touch.step, key))
     }
 
+    /// Whether a step takes an entry that the service picks, as from a queue.
+    pub fn takes_work(&self, step: usize) -> bool {
+        let is_picked = |it: &Touch<'a>| it.cell.key.is_some() && self.named_key(it).is_none();
+        self.cells.at(step).iter().any(|it| it.changes() && !it.was_free && is_picked(it))
+    }
+
     /// Whether a touch's key has a random token in it.
     pub fn has_token(&self, touch: &Touch) -> bool {
         is_token(touch.cell.key)

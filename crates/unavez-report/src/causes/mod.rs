@@ -38,11 +38,10 @@ use unavez_engine::{ChangeKind, Finding, Spec};
 use crate::run::Run;
 use crate::style::Lang;
 pub(crate) use advice::how_to;
-pub(crate) use clue::clue;
+pub(crate) use clue::{clue, plain_remedy};
 use facts::Facts;
 use history::History;
 use prose::Writer;
-pub(crate) use remedy::parts_hint;
 pub(crate) use values::{attempts_in, is_token};
 
 /// A bug with a name.

@@ -148,7 +148,8 @@ pub(super) fn out_of_order<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         let own = rank(late)?;
         let early = h.cells.before(late).find(|touch| rank(touch).is_some_and(|other| other != own))?;
         // Among equally short runs the search prefers the declared order, so that order must work.
-        let overrules = (early.misses() || early.write) && (late.frees() || is_given(h, 0, late));
+        let overrules = (early.misses() || early.write)
+            && (late.frees() || is_given(h, 0, late) || h.has_acted(late.step));
         let is_inverted = rank(early)? > own && overrules;
         if !(is_inverted || decided) || !take_turns(h, early, late) {
             return None;

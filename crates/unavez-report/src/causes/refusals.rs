@@ -42,8 +42,11 @@ pub(super) fn released_claim<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         };
         let next = h.cells.after(removal).find(|touch| touch.changes());
         // A queue's entry is there to be taken. A claim is something that its maker checks for.
-        let lets_in =
-            claim.claims() && claim.read && h.running(claim.step, removal.step) && next.is_some_and(retakes);
+        let lets_in = claim.claims()
+            && claim.read
+            && (claim.informs() || !h.takes_work(removal.step))
+            && h.running(claim.step, removal.step)
+            && next.is_some_and(retakes);
         // It tried to write the same, did not, and cleaned up as if it had.
         let failed = |&step: &usize| {
             let same_key = claim.cell.key.is_none_or(|key| h.given(step, key));

@@ -2,7 +2,7 @@
 
 use unavez_engine::{Change, Deed, RoleKind, Step};
 
-use super::advice::{how, stored_key};
+use super::advice::{how, lapses, stored_key};
 use super::facts::Facts;
 use super::history::History;
 use super::proof::{Remedy, test};
@@ -18,7 +18,7 @@ pub(super) fn remedy<'a>(h: &History<'_, 'a>, suspect: &Suspect<'a>) -> String {
         one.is_some() && one == other && acts[0].service == acts[1].service
     });
     let advice = match particular(h, suspect) {
-        _ if key_failed && suspect.cause != Cause::WrongUndo => general(Cause::ExpiredKey),
+        _ if key_failed && lapses(h) => general(Cause::ExpiredKey),
         Some(advice) => advice,
         None => general(suspect.cause),
     };
@@ -92,7 +92,7 @@ fn in_this_service(h: &History, suspect: &Suspect) -> Option<String> {
 }
 
 /// If two actions of one operation look meant to be different, how to say so.
-pub(crate) fn parts_hint(run: &Run) -> Option<String> {
+pub(super) fn parts_hint(run: &Run) -> Option<String> {
     let [first, second] = run.repeated().filter(|[first, second]| first.service == second.service)?;
     let [one, other] = [first, second].map(|act| run.steps[act.step]);
     let is_random = [one, other].into_iter().any(|step| is_token(stored_key(step)));

@@ -2,7 +2,7 @@
 
 use unavez_engine::{Answer, Ending, Property};
 
-use super::cells::Touch;
+use super::cells::{Cell, Touch};
 use super::facts::Facts;
 use super::history::History;
 use super::uses::Use;
@@ -115,7 +115,7 @@ pub(super) fn no_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
                 && h.cells.source(look).is_some_and(|it| it.frees() && h.same_attempt(it.step, first));
             let could_tell =
                 look.misses() && h.is_keyed_by_operation(look) || h.role_writes(first, look.cell);
-            look.informs() && could_tell && !is_lock && !takes_work(h, look.step)
+            look.informs() && could_tell && !is_lock && !h.takes_work(look.step)
         };
         // A look that failed is a guard too, although it touched nothing.
         let fails = |&step: &usize| step < second && (h.raises(step) || h.steps[step].times_out());
@@ -124,20 +124,18 @@ pub(super) fn no_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     })
 }
 
-/// Whether a step takes an entry that the service picks, as from a queue.
-fn takes_work(h: &History, step: usize) -> bool {
-    h.cells
-        .at(step)
-        .iter()
-        .any(|it| it.changes() && !it.was_free && it.cell.key.is_some() && h.named_key(it).is_none())
-}
-
 /// An attempt missed a note that another had left, since it looked in another copy of that memory.
 pub(super) fn volatile_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
-    let looks = h.cells.touches.iter().filter(|look| look.cell.memory.is_some() && look.informs());
+    // A mutex tells its caller nothing, but is given back.
+    let is_lock = |look: &Touch<'a>| {
+        let mut changes = h.all_runs().flatten().filter_map(|step| look.cell.change_in(step));
+        look.read && look.claims() && changes.any(|change| change == [look.after, look.before])
+    };
+    let in_memory = h.cells.touches.iter().filter(|look| look.cell.memory.is_some());
+    let looks = in_memory.filter(|look| look.informs() || is_lock(look));
     looks.filter(|look| h.cells.source(look).is_none()).find_map(|miss| {
         let is_elsewhere = |write: &&Touch| {
-            let same_entry = super::cells::Cell { memory: miss.cell.memory, ..write.cell };
+            let same_entry = Cell { memory: miss.cell.memory, ..write.cell };
             let is_sought = same_entry == miss.cell || same_entry.collection() == miss.cell;
             is_sought && write.cell.memory != miss.cell.memory && write.changes() && !write.frees()
         };

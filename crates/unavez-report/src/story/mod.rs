@@ -115,7 +115,7 @@ fn tell(spec: &Spec, finding: &Finding, order: Vec<usize>, lang: Lang) -> Story 
     let run = Run::new(spec, finding, lang).numbered(&order);
     let diagnosis = causes::examine(&run);
     let cause = diagnosis.as_ref().map(|diagnosis| diagnosis.cause);
-    let remedy = diagnosis.as_ref().map(|found| found.remedy.clone()).or_else(|| causes::parts_hint(&run));
+    let remedy = diagnosis.as_ref().map(|found| found.remedy.clone()).or_else(|| causes::plain_remedy(&run));
     let (why, cited) = diagnosis.map_or_else(|| harm::plain_why(&run), |found| (found.why, found.steps));
 
     let mut lines = lines::describe(spec, order.iter().map(|&index| run.steps[index]), lang);

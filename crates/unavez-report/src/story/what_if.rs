@@ -31,12 +31,12 @@ pub(crate) struct Left {
     pub own: Vec<String>,
 }
 
-/// A finding's what-ifs: those that answer its cause first, and otherwise the smallest.
+/// A finding's what-ifs: first those that leave nothing, then those that answer its cause, then the smallest.
 pub(crate) fn preferred<'a>(spec: &Spec, finding: &'a Finding) -> Vec<&'a WhatIf> {
     let mut all: Vec<&WhatIf> = finding.counterfactuals.what_if.iter().collect();
     let kinds = (all.len() > 1).then(|| diagnose(spec, finding, Lang::En)).flatten().map(|it| it.answered_by);
     all.sort_by_key(|it| {
-        (!it.searched, !kinds.as_ref().is_some_and(|kinds| kinds.contains(&it.change.kind)))
+        (!it.searched, !it.holds, !kinds.as_ref().is_some_and(|kinds| kinds.contains(&it.change.kind)))
     });
     all
 }

@@ -37,10 +37,9 @@ phrases! {
         "Una fila que no existe no se puede bloquear: insertala primero y dejá que decida su clave única, o \
          tomá un advisory lock antes de leer.";
     get_advisory_lock() =>
-        "Row locks do not cover this read: have both sides take one advisory lock first, or run them as \
-         serializable and retry.",
-        "Los bloqueos de fila no cubren esta lectura: que los dos lados tomen antes un mismo advisory lock, o \
-         correlos como serializable y reintentá.";
+        "Row locks do not cover this: have both sides take one advisory lock first, and keep it until they commit.",
+        "Los bloqueos de fila no cubren esto: que los dos lados tomen antes un mismo advisory lock, y lo mantengan \
+         hasta el commit.";
     get_for_update() =>
         "Read with for_update, which locks the row until the commit, or put the condition into the update.",
         "Leé con for_update, que bloquea la fila hasta el commit, o poné la condición en el update.";
@@ -82,6 +81,9 @@ phrases! {
     get_one_call(service) =>
         "Make them one call, or one transaction, of {service}.",
         "Convertilas en una sola llamada, o una sola transacción, de {service}.";
+    get_one_step(service) =>
+        "Make them one atomic call of {service}, or hold a lock around them that every other path takes too.",
+        "Convertilas en una sola llamada atómica de {service}, o protegelas con un lock que también tomen los demás caminos.";
     get_reordered() => "Move that call there.", "Mové esa llamada ahí.";
     get_key(parameter) =>
         "Pass {parameter}= with a value made from the operation's id.",
@@ -143,6 +145,9 @@ phrases! {
     key_for_each_part() =>
         "Give each part a key of its own, made from the operation's id and the part's name.",
         "Dale a cada parte su propia clave, derivada del id de la operación y del nombre de la parte.";
+    record_the_reversal() =>
+        "The key is spent once its action is reversed. Record the decision to reverse first, and let every retry go by it.",
+        "La clave queda gastada una vez revertida su acción. Registrá primero la decisión de revertir, y que cada reintento se guíe por ella.";
     remember_each() =>
         "Requests can arrive in any order, so remember each one that is done, or ask for a retry at a gap.",
         "Los pedidos pueden llegar en cualquier orden, así que recordá cada uno que se hizo, o pedí un reintento ante un hueco.";

@@ -7,6 +7,8 @@ mod json;
 mod names;
 mod order;
 mod pictures;
+mod robustness;
 mod support;
 mod terms;
 mod text;
+mod what_if;

@@ -9,7 +9,7 @@ use crate::support::{Checked, cause_name, corpus};
 
 /// The words that belong to the language, rather than to a model or the prelude.
 const LANGUAGE: &str = "and as assert break class continue def del elif else except finally for if in is lambda \
-    not or pass raise return try while None True False f _ __init__ super Exception ValueError Timeout \
+    not or pass raise return try while None True False f _ __init__ super Exception TypeError ValueError Timeout \
     service event request handler job task invariant eventually assume_no max_faults expect choose unique \
     attempt sleep running wait fault effect undo escalate DONE ACCEPTED REJECTED UNKNOWN RETRY \
     id payload may_reject after does workers may_repeat at because \
@@ -50,7 +50,7 @@ fn causes(checked: &Checked) -> BTreeMap<String, &'static str> {
 fn a_renamed_model_with_its_own_copy_of_the_prelude_gets_the_same_causes() {
     let (_, prelude) = unavez_lang::LIBRARY.iter().find(|(name, _)| name.starts_with("prelude")).unwrap();
     // Only the library can tell the engine what a write rests on, so a copy lacks the findings that follow from it.
-    let prelude = format!("def _has_read(key, fresh=True):\n    pass\n{prelude}");
+    let prelude = format!("def _has_read(*_):\n    pass\ndef _has_written(*_):\n    pass\n{prelude}");
     let mut compared = 0;
     for checked in corpus().filter(|checked| !checked.text.contains(" import ")) {
         let code: Vec<&str> = checked.text.lines().filter(|line| !line.starts_with("expect(")).collect();
