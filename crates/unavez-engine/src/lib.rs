@@ -10,14 +10,13 @@
 //! | Take a saved run again | [`replay`] |
 //! | Choose each step yourself | [`simulate`] |
 //! | Get every state of a small model | [`graph`] |
-//! | Judge a run that was recorded elsewhere | [`judge`] |
+//! | Judge runs that are scheduled elsewhere | [`Schedule`] |
 
 mod counterfactual;
 mod env;
 mod error;
 mod graph;
 mod host;
-mod judge;
 mod machine;
 mod memo;
 mod monitor;
@@ -27,6 +26,7 @@ mod replay;
 mod report;
 mod run;
 mod sample;
+mod schedule;
 mod search;
 mod space;
 mod spec;
@@ -38,22 +38,22 @@ pub use counterfactual::{CallSite, Change, ChangeKind, Counterfactuals, Rerun, V
 pub use env::{Env, Rival};
 pub use error::{ModelError, RunError};
 pub use graph::{Arrow, NoGraph, Node, StateGraph};
-pub use host::{Host, Limits, Progress, Threads};
+pub use host::{Budget, Host, Limits, Progress, Threads};
 #[cfg(feature = "native")]
 pub use host::{Native, default_max_memory, release_freed_memory};
-pub use judge::{Judgement, judge};
 pub use program::{Attempts, Halt, Labels, Opaque, Packed, Program, Served, Services, Stop, View};
 pub use replay::Replayed;
 pub use report::{BoundReached, Cut, Finding, Growth, Property, Report, Uncaught, Verdict};
 pub use run::{Choice, Outlook, Run};
 pub use sample::Sampling;
+pub use schedule::{Findings, Judgement, Rounds, Schedule, settle};
 #[cfg(feature = "reference")]
 pub use search::reference;
 pub use spec::*;
 pub use trace::*;
 pub use value::{Brackets, Float, Value, write_escaped};
 
-use host::{Budget, Workers};
+use host::Workers;
 use machine::Machine;
 use reduction::Variant;
 

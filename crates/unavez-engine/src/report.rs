@@ -33,6 +33,8 @@ pub struct Report {
     pub unreached: Vec<Site>,
     /// What services left out to stay finite, in their own words, sorted.
     pub bounds_reached: Vec<BoundReached>,
+    /// What else the result rests on, or why it is incomplete, as sentences of the front end's.
+    pub notes: Vec<String>,
     /// The exceptions that end an attempt in some run, by role and line.
     pub uncaught: Vec<Uncaught>,
     /// In a search that was cut short, a value that a loop of steps changed on each of thousands of rounds.
@@ -110,6 +112,10 @@ pub enum Cut {
     Endless,
     /// It only tried random runs.
     Sampled,
+    /// Real code did two different things on one schedule.
+    Unrepeatable,
+    /// A run of real code was longer than can be followed.
+    TooLong,
 }
 
 /// A value that took ever new forms.

@@ -7,8 +7,8 @@ use std::panic::{Location, resume_unwind};
 use unavez_engine::{self as engine, Access, Action, Call, Deed, Effect, ModelError, Step, Transit};
 use unavez_harness::shared::{self, Place, lock};
 
-use crate::Operation;
 use crate::execution::{Abort, Execution};
+use crate::{Operation, sight};
 
 /// How many calls a crashed attempt is refused before it is unwound.
 const MAX_REFUSALS: usize = 100;
@@ -29,11 +29,13 @@ pub struct Attempt<'a> {
     pub(crate) passed: Cell<usize>,
     /// How often it has been told that it has crashed.
     refusals: Cell<usize>,
+    /// Loom's count of points when its last call ended.
+    points: Cell<u64>,
 }
 
 impl<'a> Attempt<'a> {
     pub(crate) fn new(execution: &'a Execution, who: engine::Attempt, fuse: Option<usize>) -> Self {
-        Self { execution, who, fuse, passed: 0.into(), refusals: 0.into() }
+        Self { execution, who, fuse, passed: 0.into(), refusals: 0.into(), points: sight::points().into() }
     }
 
     /// Runs `work` as a step that traces show as `service.method(arguments) → result`. Other
@@ -46,15 +48,14 @@ impl<'a> Attempt<'a> {
         arguments: impl Debug,
         work: impl FnOnce() -> T,
     ) -> Result<T, Crashed> {
-        let sight = &self.execution.shared.sight;
+        let (sight, name) = (&self.execution.shared.sight, [service.to_owned(), method.to_owned()]);
         self.record(service, method, arguments, || {
-            let before = self.execution.log().steps.len();
-            if lock(sight).needs_help(service) {
+            if lock(sight).needs_help(&name) {
                 self.execution.touch_world();
             }
-            let result = work();
-            let was_overtaken = self.execution.log().only_others_since(before, &self.who);
-            lock(sight).note_call(service, was_overtaken);
+            let (before, result, after) = (sight::points(), work(), sight::points());
+            let site = self.execution.log().open_call(&self.who).and_then(|step| step.site);
+            lock(sight).note_call(name, site, after > before);
             result
         })
     }
@@ -123,6 +124,7 @@ impl<'a> Attempt<'a> {
     }
 
     pub(crate) fn crash_point(&self, place: Place) -> Result<(), Crashed> {
+        lock(&self.execution.shared.sight).sees_between_calls |= sight::points() > self.points.get();
         if self.fuse != Some(self.passed.get()) {
             self.passed.update(|passed| passed + 1);
             return Ok(());
@@ -131,7 +133,8 @@ impl<'a> Attempt<'a> {
             0 => self
                 .execution
                 .log()
-                .end_with(Step { faults: vec!["crash".to_owned()], ..self.step(Action::Crash, place) }),
+                .schedule
+                .push(Step { faults: vec!["crash".to_owned()], ..self.step(Action::Crash, place) }),
             MAX_REFUSALS => resume_unwind(Box::new(Crashed)),
             _ => {}
         }
@@ -167,6 +170,7 @@ impl<'a> Attempt<'a> {
         let step = self.step(Action::Call { call, transit: Transit::Delivered, outcome: None }, place);
         self.execution.log().open.push(step);
         let result = work();
+        self.points.set(sight::points());
         let shown = shared::reply(&result);
         let mut log = self.execution.log();
         let mut step = log.close(&self.who).expect("it was opened above");
@@ -176,7 +180,7 @@ impl<'a> Attempt<'a> {
         if let Action::Call { outcome, .. } = &mut step.action {
             *outcome = Some(shown);
         }
-        log.steps.push(step);
+        log.schedule.push(step);
         Ok(result)
     }
 

@@ -1,15 +1,16 @@
 //! One schedule: the threads, and then the rounds of retries that must settle what they left.
 
+use std::collections::BTreeMap;
+use std::convert::Infallible;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use loom::sync::atomic::AtomicU8;
 
-use unavez_engine::{Action, Ending, ModelError, Spec};
+use unavez_engine::{Action, Ending, Findings, ModelError, Rounds, Schedule, Spec, settle};
 use unavez_harness::shared::{Panic, Requests, Sources, Unwound, catch, lock};
 
-use crate::findings::Findings;
 use crate::finish::FinishLine;
 use crate::log::Log;
 use crate::sight::Sight;
@@ -27,6 +28,8 @@ pub struct Shared {
     pub log: Mutex<Log>,
     pub sight: Mutex<Sight>,
     pub findings: Mutex<Findings>,
+    /// The most crash points that a thread with each duty has passed.
+    pub crash_points: Mutex<BTreeMap<Duty, usize>>,
     /// Takes the end of the exploration, from the thread that runs loom.
     pub ended: Sender<Result<(), Abort>>,
 }
@@ -55,9 +58,10 @@ pub enum Abort {
 
 /// What one thread runs.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Duty {
-    Deliver { request: usize },
-    Job(usize),
+pub struct Duty {
+    /// The handler is the first, and the jobs follow.
+    role: usize,
+    request: Option<usize>,
 }
 
 /// A thread that crashes after it has passed this many crash points.
@@ -92,8 +96,8 @@ impl<S: Send + Sync + 'static> Threads<S> {
     /// What each thread runs.
     pub(crate) fn duties(&self) -> Vec<Duty> {
         let workers =
-            (0..self.workers).map(|worker| Duty::Deliver { request: worker % self.requests.0.len() });
-        workers.chain((0..self.jobs.len()).map(Duty::Job)).collect()
+            (0..self.workers).map(|worker| Duty { role: 0, request: Some(worker % self.requests.0.len()) });
+        workers.chain((1..=self.jobs.len()).map(|role| Duty { role, request: None })).collect()
     }
 
     /// Runs on loom's first thread, which has a small stack and so only waits.
@@ -109,9 +113,15 @@ impl<S: Send + Sync + 'static> Threads<S> {
                 let (threads, all, finish) = (self.clone(), all.clone(), finish.clone());
                 move || {
                     let passed = threads.attempt(&all.0, &all.1, duty, fuse);
-                    lock(&all.1.shared.findings).passed(duty, passed);
+                    let shared = &all.1.shared;
+                    lock(&shared.crash_points)
+                        .entry(duty)
+                        .and_modify(|most| *most = passed.max(*most))
+                        .or_insert(passed);
                     if finish.cross() {
-                        threads.conclude(&all.0, &all.1);
+                        let Ok(()) =
+                            settle(&shared.spec, threads.rounds, &mut Recovery(&threads, &all.0, &all.1));
+                        lock(&shared.findings).add(&shared.spec, &all.1.log().schedule);
                     }
                 }
             };
@@ -123,45 +133,13 @@ impl<S: Send + Sync + 'static> Threads<S> {
         watched.watch();
     }
 
-    fn conclude(&self, state: &S, execution: &Execution) {
-        let rounds = self.recover(state, execution);
-        let steps = std::mem::take(&mut execution.log().steps);
-        lock(&execution.shared.findings).judge(steps, &rounds);
-    }
-
-    /// Retries and runs the jobs until all is settled. Returns the first step of each round.
-    fn recover(&self, state: &S, execution: &Execution) -> Vec<usize> {
-        let mut rounds = Vec::new();
-        while rounds.len() < self.rounds {
-            rounds.push(execution.log().steps.len());
-            for (request, declared) in execution.shared.spec.requests.iter().enumerate() {
-                if !execution.log().is_answered(&declared.label) {
-                    self.attempt(state, execution, Duty::Deliver { request }, None);
-                }
-            }
-            (0..self.jobs.len()).for_each(|job| _ = self.attempt(state, execution, Duty::Job(job), None));
-            if lock(&execution.shared.findings).is_over(&execution.log().steps) {
-                break;
-            }
-        }
-        rounds
-    }
-
     /// Returns how many crash points it passed.
     fn attempt(&self, state: &S, execution: &Execution, duty: Duty, fuse: Option<usize>) -> usize {
-        let spec = &execution.shared.spec;
-        let who = match duty {
-            Duty::Deliver { request } => {
-                execution.log().start(&spec.roles[0], Some(&spec.requests[request].label))
-            }
-            Duty::Job(job) => execution.log().start(&spec.roles[job + 1], None),
-        };
+        let who = execution.log().schedule.start(&execution.shared.spec, duty.role, duty.request, None);
         let attempt = Attempt::new(execution, who, fuse);
-        let ended = catch(|| match duty {
-            Duty::Deliver { request } => {
-                (self.handlers[0].code)(state, &attempt, &self.requests.0[request]).map(Some)
-            }
-            Duty::Job(job) => (self.jobs[job].code)(state, &attempt).map(|()| None),
+        let ended = catch(|| match duty.request {
+            Some(request) => (self.handlers[0].code)(state, &attempt, &self.requests.0[request]).map(Some),
+            None => (self.jobs[duty.role - 1].code)(state, &attempt).map(|()| None),
         });
         match ended {
             Err(Unwound::Stopped(Crashed)) => {}
@@ -177,12 +155,28 @@ impl<S: Send + Sync + 'static> Threads<S> {
                         execution.touch_world();
                     }
                     let step = attempt.step(Action::Return { answer: Some(answer) }, place);
-                    execution.log().end_with(step);
+                    execution.log().schedule.push(step);
                 }
             }
             Ok(Ok(None)) => execution.log().end_within(&attempt.who, Ending::Finished),
             Ok(Err(error)) => execution.log().end_within(&attempt.who, Ending::Raised(error.to_string())),
         }
         attempt.passed.get()
+    }
+}
+
+/// The last thread to finish runs the rounds.
+struct Recovery<'a, S>(&'a Threads<S>, &'a S, &'a Execution);
+
+impl<S: Send + Sync + 'static> Rounds for Recovery<'_, S> {
+    type Error = Infallible;
+
+    fn with_schedule<T>(&mut self, work: impl FnOnce(&mut Schedule) -> T) -> T {
+        work(&mut self.2.log().schedule)
+    }
+
+    fn attempt(&mut self, role: usize, request: Option<usize>) -> Result<bool, Infallible> {
+        self.0.attempt(self.1, self.2, Duty { role, request }, None);
+        Ok(true)
     }
 }

@@ -4,12 +4,11 @@ use std::panic::resume_unwind;
 use std::sync::{Arc, Mutex, mpsc};
 use std::{mem, thread};
 
-use unavez_engine::{Action, Cut, Ending, ModelError, RunError, Spec};
+use unavez_engine::{Action, Cut, Ending, Findings, ModelError, RunError, Service, Spec, Step};
 use unavez_harness::shared::{Panic, Sources, Unwound, catch, lock};
 
 use crate::execution::{Abort, Crash, Shared};
-use crate::findings::Findings;
-use crate::{Outcome, Threads, caps};
+use crate::{Outcome, Threads, caps, sight};
 
 /// Once there is a finding, each crash point gets at most this many schedules.
 const SCHEDULES_IF_BROKEN: u64 = 300;
@@ -24,20 +23,25 @@ pub fn explore<S: Send + Sync + 'static>(threads: Threads<S>) -> Outcome {
             return Outcome::new(spec, Err(RunError { error, trace: Vec::new() }), None, None);
         }
     };
-    let (requests, findings) = (threads.requests.clone(), Mutex::new(Findings::new(spec.clone())));
+    let findings =
+        Findings::named_by(|spec, finding| unavez_report::cause(spec, finding).map(|it| it.to_string()));
     let (ended, end) = mpsc::channel();
     let shared = Arc::new(Shared {
         spec,
-        requests,
+        requests: threads.requests.clone(),
         sources,
         log: Mutex::default(),
         sight: Mutex::default(),
-        findings,
+        findings: Mutex::new(findings),
+        crash_points: Mutex::default(),
         ended,
     });
     let threads = Arc::new(threads);
     let all = (threads.clone(), shared.clone());
-    thread::spawn(move || all.1.ended.send(guard(|| every_crash(&all.0, &all.1)).flatten()).is_ok());
+    thread::spawn(move || {
+        let _counting = tracing::subscriber::set_default(sight::Counter);
+        all.1.ended.send(guard(|| every_crash(&all.0, &all.1)).flatten()).is_ok()
+    });
     let ended = end.recv().expect("`shared` holds a sender");
 
     let (mut gave_up, mut mistake, cut) = (None, None, ended.is_err().then_some(Cut::Interrupted));
@@ -52,20 +56,32 @@ pub fn explore<S: Send + Sync + 'static>(threads: Threads<S>) -> Outcome {
         Err(Abort::Panic(panic, who)) => mistake = weigh_panic(&shared, panic, who.as_deref()),
         Err(Abort::Mistake(error)) => mistake = Some(error),
     }
-    let findings = lock(&shared.findings);
+    let (findings, count) = (lock(&shared.findings), threads.duties().len());
+    if cut.is_none() && findings.is_empty() && count > 1 {
+        gave_up = lock(&shared.sight).blind_spot::<S>(&threads.atomic);
+    }
     let result = mistake.map_or_else(
         || Ok(findings.report(cut)),
-        |error| Err(RunError { error: Box::new(error), trace: mem::take(&mut lock(&shared.log).steps) }),
+        |error| Err(RunError { error: Box::new(error), trace: lock(&shared.log).schedule.steps().to_vec() }),
     );
-    let spec = Spec { sources: shared.sources.load(), ..findings.spec.clone() };
-    let threads = threads.duties().len();
+    let mut spec = Spec { sources: shared.sources.load(), ..shared.spec.clone() };
+    let traces =
+        result.iter().flat_map(|report| &report.findings).flat_map(|it| it.trace.iter().chain(&it.epilogue));
+    for name in traces.filter_map(Step::service) {
+        if spec.services.iter().all(|service| service.name != name) {
+            spec.services.push(Service { name: name.to_owned(), ..Service::default() });
+        }
+    }
+    let assumed = String::from_iter(
+        threads.atomic.iter().map(|name| format!(", with each call to {name} as one step")),
+    );
     let bounds = match cut {
         None => format!(
-            "{threads} threads under loom, at {} crash points ({} schedules)",
-            findings.crash_points.values().sum::<usize>(),
-            findings.schedules
+            "{count} threads under loom{assumed}, at {} crash points ({} schedules)",
+            lock(&shared.crash_points).values().sum::<usize>(),
+            findings.schedules()
         ),
-        Some(_) => format!("{threads} threads under loom"),
+        Some(_) => format!("{count} threads under loom"),
     };
     Outcome::new(spec, result, gave_up, Some(bounds))
 }
@@ -85,11 +101,12 @@ fn every_crash<S: Send + Sync + 'static>(
     let mut incomplete = caps.pruning().map(Abort::Capped);
     let mut every_schedule = |crash| loop {
         let all = (threads.clone(), shared.clone());
-        let enough = lock(&shared.findings).schedules + SCHEDULES_IF_BROKEN;
+        let enough = lock(&shared.findings).schedules() + SCHEDULES_IF_BROKEN;
         let schedule = move || {
             let (threads, shared) = all.clone();
-            let why_not = lock(&shared.findings).reason_to_stop(&caps, enough);
-            if let Some(why) = why_not {
+            let count = lock(&shared.findings).schedules();
+            let is_enough = count >= enough && !lock(&shared.findings).is_empty();
+            if let Some(why) = caps.reached(count).map(Abort::Capped).or(is_enough.then_some(Abort::Enough)) {
                 resume_unwind(Box::new(why));
             }
             // This is the first thread that loom tears down after a panic outside the attempts.
@@ -108,7 +125,7 @@ fn every_crash<S: Send + Sync + 'static>(
     };
     every_schedule(None)?;
     // Up to its crash a thread runs as it does without one, so every crash point has been met.
-    let crash_points = lock(&shared.findings).crash_points.clone();
+    let crash_points = lock(&shared.crash_points).clone();
     for (duty, points) in crash_points {
         // Threads with one duty are alike, so only the first of them needs to crash.
         let thread =
@@ -122,14 +139,14 @@ fn every_crash<S: Send + Sync + 'static>(
 fn weigh_panic(shared: &Shared, panic: Panic, who: Option<&unavez_engine::Attempt>) -> Option<ModelError> {
     let (mut log, mut findings) = (lock(&shared.log), lock(&shared.findings));
     if panic.message.starts_with("deadlock; threads") {
-        let mut steps = mem::take(&mut log.steps);
         for mut step in mem::take(&mut log.open) {
             if let Action::Call { outcome, .. } = &mut step.action {
                 *outcome = Some(unavez_engine::Outcome::Waits);
             }
-            steps.push(step);
+            log.schedule.push(step);
         }
-        findings.deadlock(steps);
+        log.schedule.deadlock();
+        findings.add(&shared.spec, &log.schedule);
         return None;
     }
     let site = panic.site(&shared.sources);
@@ -140,6 +157,6 @@ fn weigh_panic(shared: &Shared, panic: Panic, who: Option<&unavez_engine::Attemp
         });
     };
     log.end_within(who, Ending::Assertion { message: panic.message, site });
-    findings.judge(mem::take(&mut log.steps), &[]);
+    findings.add(&shared.spec, &log.schedule);
     None
 }

@@ -31,14 +31,13 @@
 //! assert_eq!(threads.explore().findings()[0].to_string(), "duplicate-action with duplicate");
 //! ```
 //!
-//! Loom sees only its own primitives. If a service uses none, its calls are tried in every order,
-//! but each is one indivisible step. The faults are one crash and duplicate deliveries; `unavez-harness` has the rest.
+//! Loom sees only its own primitives, so a store that uses none never holds unless it is declared
+//! [`atomic`](Threads::atomic). The faults are one crash and duplicate deliveries; `unavez-harness` has the rest.
 
 mod attempt;
 mod caps;
 mod execution;
 mod explore;
-mod findings;
 mod finish;
 mod log;
 mod sight;

@@ -33,6 +33,7 @@ pub struct Threads<S> {
     pub(crate) jobs: Vec<Function<JobCode<S>>>,
     pub(crate) workers: usize,
     pub(crate) rounds: usize,
+    pub(crate) atomic: Vec<String>,
     does: Vec<String>,
 }
 
@@ -41,7 +42,7 @@ impl<S: Send + Sync + 'static> Threads<S> {
     /// crash, as a store does.
     #[track_caller]
     pub fn new(setup: impl Fn() -> S + Send + Sync + 'static) -> Self {
-        let (requests, handlers, jobs, does) = Default::default();
+        let (requests, handlers, jobs, does, atomic) = Default::default();
         Self {
             origin: Location::caller(),
             setup: Box::new(setup),
@@ -49,6 +50,7 @@ impl<S: Send + Sync + 'static> Threads<S> {
             handlers,
             jobs,
             does,
+            atomic,
             workers: 2,
             rounds: 10,
         }
@@ -64,6 +66,13 @@ impl<S: Send + Sync + 'static> Threads<S> {
     /// [`Answer::Done`] promises that this provider has [acted](Attempt::act), once.
     pub fn does(mut self, provider: &str) -> Self {
         self.does.push(provider.to_owned());
+        self
+    }
+
+    /// Says that each call to this service is one indivisible step. Without that, a service that uses
+    /// none of loom's primitives never holds, since a race inside one of its calls would be missed.
+    pub fn atomic(mut self, service: &str) -> Self {
+        self.atomic.push(service.to_owned());
         self
     }
 
@@ -123,7 +132,9 @@ impl<S: Send + Sync + 'static> Threads<S> {
 
     /// It lists only the services in `does`. The others are added as they are met.
     pub(crate) fn spec(&self) -> Result<Spec, ModelError> {
-        let requests = self.requests.declare()?;
+        let mut requests = self.requests.declare()?;
+        // All threads start at once, so no run is known to be the fault-free one that `never-done` is about.
+        requests.iter_mut().for_each(|request| request.may_reject = true);
         let problems = [
             (self.handlers.len() != 1, "there must be exactly one handler"),
             (self.does.is_empty(), "nothing says what `Done` promises; add `.does(\"provider\")`"),

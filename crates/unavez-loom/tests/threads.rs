@@ -56,6 +56,44 @@ fn a_race_between_calls_is_found_even_in_a_store_that_loom_cannot_see() {
     assert_eq!(findings(threads), ["duplicate-action with duplicate"]);
 }
 
+fn look_then_insert(seen: &std::sync::Mutex<HashSet<u8>>) -> bool {
+    let is_free = !seen.lock().unwrap().contains(&1);
+    seen.lock().unwrap().insert(1);
+    is_free
+}
+
+#[test]
+fn a_race_that_loom_cannot_see_never_holds() {
+    #[derive(Default)]
+    struct Hidden(std::sync::Mutex<HashSet<u8>>);
+    let in_a_call = claiming(|store: &Hidden| look_then_insert(&store.0)).explore();
+    let in_no_call = Threads::new(Hidden::default).does("mail").handler("send", |store, attempt, request| {
+        if look_then_insert(&store.0) {
+            attempt.act("mail", request)?;
+        }
+        Ok(Answer::Unknown)
+    });
+    let beside_looms =
+        claiming(|(gate, seen): &(AtomicBool, _)| !gate.load(SeqCst) && look_then_insert(seen));
+    for (outcome, reason) in [
+        (in_a_call, "`store.claim` uses none of loom's primitives"),
+        (in_no_call.explore(), "loom cannot see into"),
+        (beside_looms.explore(), "loom cannot see into"),
+    ] {
+        assert_eq!(outcome.verdict(), Some(Verdict::Inconclusive), "{outcome}");
+        assert!(outcome.to_string().contains(reason), "{outcome}");
+    }
+}
+
+#[test]
+fn a_store_that_loom_cannot_see_holds_if_its_calls_are_declared_atomic() {
+    let outcome = claiming(|seen: &std::sync::Mutex<HashSet<u8>>| seen.lock().unwrap().insert(1))
+        .atomic("store")
+        .explore();
+    outcome.assert_holds();
+    assert!(outcome.to_string().contains("each call to store as one step"), "{outcome}");
+}
+
 #[test]
 fn recording_steps_hides_no_missing_synchronisation() {
     let publishing = |store, load| {

@@ -32,6 +32,8 @@ pub enum FrontEnd {
     /// The `unavez` command: advice may name its subcommands and options.
     #[default]
     CommandLine,
+    /// `unavez live`, which has fewer of them.
+    Live,
     /// The browser lab: advice is about the model alone.
     Lab,
     /// A Rust test: advice is about Rust code.

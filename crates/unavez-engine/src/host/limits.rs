@@ -60,7 +60,7 @@ pub struct Progress {
 
 /// The limits of one search, and what it has spent.
 pub struct Budget {
-    pub limits: Limits,
+    pub(crate) limits: Limits,
     start: Duration,
     cut: OnceLock<Cut>,
     max_memory: OnceLock<u64>,
@@ -85,6 +85,7 @@ impl Alarm {
 }
 
 impl Budget {
+    /// Starts the clock.
     pub fn new(limits: &Limits) -> Self {
         let budget = Self {
             limits: limits.clone(),
@@ -100,7 +101,7 @@ impl Budget {
         budget
     }
 
-    pub fn elapsed(&self) -> Duration {
+    pub(crate) fn elapsed(&self) -> Duration {
         self.limits.host.now().saturating_sub(self.start)
     }
 
@@ -125,10 +126,11 @@ impl Budget {
         self.cut()
     }
 
-    pub fn stop(&self, cut: Cut) {
+    pub(crate) fn stop(&self, cut: Cut) {
         self.cut.get_or_init(|| cut);
     }
 
+    /// Sets what the next report of progress says.
     pub fn advance(&self, states: u64, faults: u32) {
         self.states.store(states, Ordering::Relaxed);
         self.faults.store(faults, Ordering::Relaxed);

@@ -9,8 +9,7 @@ mod workers;
 use std::sync::Arc;
 use std::time::Duration;
 
-pub(crate) use limits::Budget;
-pub use limits::{Limits, Progress};
+pub use limits::{Budget, Limits, Progress};
 #[cfg(feature = "native")]
 pub use native::{Native, default_max_memory, release_freed_memory};
 pub(crate) use workers::Workers;

@@ -1,8 +1,8 @@
 //! Traces, samples, graphs and hand-made runs.
 
 use unavez_engine::{
-    Action, Limits, NoGraph, Outlook, Program, Property, Replayed, Report, Sampling, Verdict, check, graph,
-    judge, replay, sample, simulate,
+    Action, Limits, NoGraph, Outlook, Program, Property, Replayed, Report, Sampling, Schedule, Verdict,
+    check, graph, replay, sample, simulate,
 };
 
 use crate::{example, load, one_thread};
@@ -90,14 +90,13 @@ fn a_recorded_run_is_judged_as_the_search_judged_it() {
     for example in unavez_models::ALL.iter().filter(|model| !model.path.contains('/')) {
         let model = load(example.text);
         for finding in check(&model, &one_thread()).unwrap().findings {
-            let judgement = judge(model.spec(), &[finding.trace, finding.epilogue].concat());
+            let steps = [finding.trace.clone(), finding.epilogue.clone()].concat();
+            let judgement = Schedule::from(steps).judge(model.spec());
             assert_eq!(judgement.end.requests, finding.end.requests, "{}", example.path);
             if finding.property.is_safety() && finding.request.is_some() {
-                assert!(
-                    judgement.violated.contains(&(finding.property, finding.request)),
-                    "{}",
-                    example.path
-                );
+                let harm =
+                    |it: &unavez_engine::Finding| (it.property.clone(), it.of.clone(), it.request.clone());
+                assert!(judgement.findings.iter().any(|it| harm(it) == harm(&finding)), "{}", example.path);
             }
         }
     }

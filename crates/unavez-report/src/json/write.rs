@@ -37,6 +37,8 @@ struct Document<'a> {
     unreached: &'a [Site],
     bounds_reached: Vec<Bound<'a>>,
     uncaught: Vec<Uncaught<'a>>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    notes: &'a [String],
 }
 
 #[derive(Serialize)]
@@ -195,6 +197,7 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         unreached: &report.unreached,
         bounds_reached: bounds.collect(),
         uncaught: uncaught.collect(),
+        notes: &report.notes,
     }
 }
 

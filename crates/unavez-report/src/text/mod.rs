@@ -82,7 +82,7 @@ fn tell(page: &mut Page, number: &str, story: &Story) {
     if let Some(alternatives) = story.alternatives(lang) {
         page.paragraph(INDENT, Ink::Warning, &alternatives);
     }
-    if page.style.front_end == FrontEnd::CommandLine {
+    if matches!(page.style.front_end, FrontEnd::CommandLine | FrontEnd::Live) {
         let property = story.property.to_string();
         let name = story.cause.map_or(property.split(':').next().unwrap_or_default(), |cause| cause.name());
         page.paragraph(INDENT, Ink::Faint, &lang.read_more(name));

@@ -66,6 +66,10 @@ phrases! {
         "The search was ended, because the model's states seem never to run out.",
         "Se cortó la búsqueda, porque los estados del modelo parecen no acabarse nunca.";
     cut_by_caller() => "The search was interrupted.", "Se interrumpió la búsqueda.";
+    cut_as_unrepeatable() =>
+        "The application did not do the same twice on one schedule, so the search was ended.",
+        "La aplicación no hizo lo mismo dos veces con un mismo orden, así que se terminó la búsqueda.";
+    cut_as_too_long() => "The runs were too long to follow.", "Las ejecuciones eran demasiado largas para seguirlas.";
     cut_by_sampling() => "Only random runs were tried.", "Solo se probaron ejecuciones al azar.";
     proves_nothing() =>
         "It found no failure, but that proves nothing about the runs that it did not try.",
@@ -99,6 +103,7 @@ phrases! {
     reduce_values() =>
         "To finish it, use fewer calls, choices and different values.",
         "Para terminarla, usá menos llamadas, elecciones y valores distintos.";
+    raise_only(option) => "Or raise {option}.", "O subí {option}.";
     raise_limit(option) =>
         "Or raise {option}, or try random runs with unavez sample.",
         "O subí {option}, o probá ejecuciones al azar con unavez sample.";

@@ -11,7 +11,7 @@ pub(super) fn notes(spec: &Spec, report: &Report, style: &Style) -> Vec<String> 
     let lang = style.lang;
     let more = match style.front_end {
         _ if report.any_number_of_faults => lang.any_number_of_faults(),
-        FrontEnd::CommandLine if spec.max_faults < MAX_FAULTS => {
+        FrontEnd::CommandLine | FrontEnd::Live if spec.max_faults < MAX_FAULTS => {
             format!("{} {}", lang.more_faults_untried(), lang.try_faults(spec.max_faults + 1))
         }
         _ => lang.more_faults_untried(),

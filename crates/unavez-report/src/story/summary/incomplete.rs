@@ -17,6 +17,8 @@ pub(super) fn notes(spec: &Spec, report: &Report, cut: Cut, style: &Style) -> Ve
         Cut::Endless => (lang.cut_by_growth(), None),
         Cut::Interrupted => (lang.cut_by_caller(), None),
         Cut::Sampled => (lang.cut_by_sampling(), None),
+        Cut::Unrepeatable => (lang.cut_as_unrepeatable(), None),
+        Cut::TooLong => (lang.cut_as_too_long(), None),
     };
     let worth = if report.findings.is_empty() { lang.proves_nothing() } else { lang.may_be_more() };
     let mut notes = vec![format!("{reason} {worth}")];
@@ -32,6 +34,7 @@ pub(super) fn notes(spec: &Spec, report: &Report, cut: Cut, style: &Style) -> Ve
         (None, Some(option)) => {
             notes.push(what_to_reduce(spec, report, style));
             notes.extend(has_options.then(|| lang.raise_limit(option)));
+            notes.extend((style.front_end == FrontEnd::Live).then(|| lang.raise_only(option)));
         }
         (None, None) => {}
     }

@@ -66,6 +66,7 @@ pub fn summary(spec: &Spec, report: &Report, stories: usize, style: &Style) -> S
         }
         None => Vec::new(),
     };
+    scope.extend(report.notes.iter().cloned());
     Summary { model: model_name(spec).to_owned(), verdict, headline, meaning, scope }
 }
 

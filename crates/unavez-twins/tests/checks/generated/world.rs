@@ -102,8 +102,8 @@ pub fn play(design: Design, keys: bool, moves: &[Move]) -> World {
     moves.iter().for_each(|&one| world.make(one));
     world.finish();
     for _ in 0..ROUNDS {
-        let judgement = engine::judge(&world.spec, &world.steps);
-        if judgement.end.settled || !judgement.violated.is_empty() {
+        let judgement = world.judgement();
+        if judgement.end.settled || judgement.is_over {
             break;
         }
         world.rounds.push(world.steps.len());
@@ -129,17 +129,21 @@ fn erased<M: Machine + 'static>(mut machine: M, reply: fn(M::Output) -> Option<R
 }
 
 impl World {
+    fn judgement(&self) -> engine::Judgement {
+        engine::Schedule::from(self.steps.clone()).judge(&self.spec)
+    }
+
     pub fn failure(&self) -> Option<Property> {
-        let judgement = engine::judge(&self.spec, &self.steps);
+        let judgement = self.judgement();
         let stuck = (!judgement.end.settled).then_some(Property::Stuck);
-        judgement.violated.first().map(|(property, _)| property.clone()).or(stuck)
+        judgement.findings.first().map(|finding| finding.property.clone()).or(stuck)
     }
 
     /// What fails, and the steps up to there. A run that never settles ends with its first round.
     pub fn story(&self) -> String {
-        let judgement = engine::judge(&self.spec, &self.steps);
-        let first_round = self.rounds.get(1).copied().filter(|_| judgement.violated.is_empty());
-        let shown = first_round.unwrap_or(judgement.steps);
+        let judgement = self.judgement();
+        let violation = judgement.findings.first().map(|finding| finding.trace.len());
+        let shown = violation.or(self.rounds.get(1).copied()).unwrap_or(self.steps.len());
         let steps =
             unavez_report::text_steps(&self.spec, &self.steps[..shown], &unavez_report::Style::rust());
         format!("{}\n{steps}", self.failure().map_or("holds".to_owned(), |property| property.to_string()))
@@ -257,7 +261,8 @@ impl World {
             [self.spec.requests.iter().position(|r| Some(&r.label) == who.request.as_ref()).unwrap()];
         let is_declined =
             self.records.load(&request.key).is_some_and(|record| matches!(record.state, State::Declined(_)));
-        let is_owned = engine::judge(&self.spec, &self.steps)
+        let is_owned = self
+            .judgement()
             .end
             .requests
             .iter()
