@@ -76,16 +76,21 @@ impl<'a> Budget<'a> {
         search: impl FnOnce(&Limits) -> std::result::Result<T, RunError>,
     ) -> Result<T> {
         unavez_engine::release_freed_memory();
-        let limits = Limits {
+        search(&self.limits(&model.spec().sources[0].name, unit))
+            .map_err(|error| Mistake::in_run(error, model.spec()))
+    }
+
+    /// What is left, for a search of the file with this name.
+    pub fn limits(&self, name: &str, unit: &'static str) -> Limits {
+        Limits {
             threads: self.resources.threads.unwrap_or(0),
             timeout: self.time_left(),
             max_memory: self.resources.max_memory,
             cancel: self.cancel.clone(),
-            progress: io::stderr().is_terminal().then(|| spinner(&model.spec().sources[0].name, unit)),
+            progress: io::stderr().is_terminal().then(|| spinner(name, unit)),
             persist: self.resources.timeout.is_some() || self.resources.max_memory.is_some(),
             ..Limits::default()
-        };
-        search(&limits).map_err(|error| Mistake::in_run(error, model.spec()))
+        }
     }
 
     fn time_left(&self) -> Option<Duration> {

@@ -100,7 +100,7 @@ pub enum Format {
 
 type Parsed<T> = std::result::Result<T, String>;
 
-fn faults(text: &str) -> Parsed<u32> {
+pub fn faults(text: &str) -> Parsed<u32> {
     within(text, 0..=MAX_FAULTS)
 }
 
@@ -122,7 +122,7 @@ pub fn positive<T: FromStr + PartialOrd + From<u8>>(text: &str) -> Parsed<T> {
     number.ok_or_else(|| "give a whole number above zero, such as 5000".to_owned())
 }
 
-fn seconds(text: &str) -> Parsed<Duration> {
+pub fn seconds(text: &str) -> Parsed<Duration> {
     let seconds = text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds >= 0.0);
     let seconds = seconds.ok_or("give a number of seconds, such as 30 or 0.5")?;
     Ok(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))

@@ -6,6 +6,8 @@ mod diff;
 mod explain;
 mod graph;
 mod lab;
+#[cfg(target_os = "linux")]
+mod live;
 mod new;
 mod replay;
 mod sample;
@@ -51,6 +53,9 @@ enum Command {
     Replay(replay::Replay),
     /// Try random runs, for bounds too large to exhaust
     Sample(sample::Sample),
+    /// Check an HTTP application that already exists, behind proxies for its stores
+    #[cfg(target_os = "linux")]
+    Live(live::Live),
     /// Write the state graph of a small model as DOT
     Graph(graph::Graph),
     /// Start a model from a template, or from a built-in model
@@ -73,6 +78,8 @@ impl Cli {
             Command::Diff(command) => command.run(console),
             Command::Replay(command) => command.run(console),
             Command::Sample(command) => command.run(console),
+            #[cfg(target_os = "linux")]
+            Command::Live(command) => command.run(console),
             Command::Graph(command) => command.run(console),
             Command::New(command) => command.run(console),
             Command::Explain(command) => command.run(console),

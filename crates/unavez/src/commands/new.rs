@@ -14,16 +14,21 @@ use crate::names::did_you_mean;
 use crate::status::Status;
 
 const TEMPLATE: &str = include_str!("template.once");
+const LIVE_TEMPLATE: &str = include_str!("template.toml");
 
 #[derive(Args)]
 pub struct New {
     /// The file to create, such as charge.once; it must not exist yet
-    #[arg(required_unless_present = "list", value_hint = ValueHint::FilePath)]
+    #[arg(required_unless_present_any = ["list", "live"], value_hint = ValueHint::FilePath)]
     file: Option<PathBuf>,
 
     /// Copy this built-in model instead of the template
     #[arg(long, value_name = "NAME")]
     from: Option<String>,
+
+    /// Write a .toml file for `unavez live` instead of a model
+    #[arg(long, conflicts_with_all = ["from", "list"])]
+    live: bool,
 
     /// List the built-in models
     #[arg(long, conflicts_with_all = ["file", "from"])]
@@ -32,6 +37,13 @@ pub struct New {
 
 impl New {
     pub fn run(&self, console: &mut Console) -> Result<Status> {
+        if self.live {
+            let file = self.file.as_deref().unwrap_or(Path::new("live.toml"));
+            create(file, LIVE_TEMPLATE)?;
+            let (name, next) = (shown(file), check_command(&shown(file)).replacen("check", "live", 1));
+            console.line(&format!("Created {name}. Describe your application in it, and then: {next}"));
+            return Ok(Status::Passed);
+        }
         let Some(file) = &self.file else {
             list(console);
             return Ok(Status::Passed);

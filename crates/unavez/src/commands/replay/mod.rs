@@ -3,7 +3,7 @@
 mod outcome;
 mod saved;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueHint};
 use serde::Serialize;
@@ -16,7 +16,9 @@ use crate::files::{has_extension, is_model};
 use crate::mistake::{Mistake, Result};
 use crate::options::{Changes, Format, Resources};
 use crate::status::Status;
-use outcome::{Outcome, Record};
+pub use outcome::Outcome;
+use outcome::Record;
+pub use saved::{options, reports};
 
 #[derive(Args)]
 #[command(after_help = "The report's own --faults, --without and --set apply, unless you give others.")]
@@ -61,22 +63,9 @@ impl Replay {
         }
         if outcomes.is_empty() {
             self.changes.load(&self.model)?;
-            console.warn(&format!("There is nothing to replay: {} has no trace.\n", shown(&self.trace)));
         }
-        let status = outcomes.iter().map(Outcome::status).max().unwrap_or(Status::Inconclusive);
-        match self.format {
-            Format::Text => {
-                notes.dedup();
-                self.print(&outcomes, &notes, console);
-            }
-            Format::Json => console.print(&json_line(&Document {
-                schema: SCHEMA,
-                model: &self.model.to_string_lossy(),
-                passed: status == Status::Passed,
-                traces: outcomes.iter().map(|outcome| &outcome.record).collect(),
-            })),
-        }
-        Ok(status)
+        let (model, trace) = (&self.model, &self.trace);
+        Ok(Results { model, trace, outcomes, notes, command: "unavez check" }.print(self.format, console))
     }
 
     /// Says so if the model fails to load only because of options that the user did not type.
@@ -86,8 +75,39 @@ impl Replay {
             Err(_) => mistake,
         }
     }
+}
 
-    fn print(&self, outcomes: &[Outcome], notes: &[String], console: &mut Console) {
+/// What became of the traces in a file.
+pub struct Results<'a> {
+    pub model: &'a Path,
+    pub trace: &'a Path,
+    pub outcomes: Vec<Outcome>,
+    pub notes: Vec<String>,
+    /// What tries every run.
+    pub command: &'a str,
+}
+
+impl Results<'_> {
+    pub fn print(mut self, format: Format, console: &mut Console) -> Status {
+        if self.outcomes.is_empty() {
+            console.warn(&format!("There is nothing to replay: {} has no trace.\n", shown(self.trace)));
+        }
+        let status = self.outcomes.iter().map(Outcome::status).max().unwrap_or(Status::Inconclusive);
+        self.notes.dedup();
+        match format {
+            Format::Text => self.print_text(console),
+            Format::Json => console.print(&json_line(&Document {
+                schema: SCHEMA,
+                model: &self.model.to_string_lossy(),
+                passed: status == Status::Passed,
+                traces: self.outcomes.iter().map(|outcome| &outcome.record).collect(),
+            })),
+        }
+        status
+    }
+
+    fn print_text(&self, console: &mut Console) {
+        let Self { outcomes, notes, command, .. } = self;
         if !outcomes.is_empty() {
             console.line(&paint(
                 STRONG,
@@ -100,7 +120,10 @@ impl Replay {
         }
         if outcomes.iter().any(|outcome| outcome.status() != Status::Finding) {
             console.line("");
-            console.paragraph(0, "A replay tries only the saved runs. To try them all, use `unavez check`.");
+            console.paragraph(
+                0,
+                &format!("A replay tries only the saved runs. To try them all, use `{command}`."),
+            );
         }
     }
 }

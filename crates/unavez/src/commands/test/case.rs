@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Serialize;
-use unavez_engine::{Program, Report, Source};
-use unavez_lang::Model;
+use unavez_engine::{Report, Source, Spec};
 use unavez_report::{Alert, AlertKind, CaseResult, Style};
 
 use super::rewrite::ExpectLine;
@@ -60,7 +59,7 @@ pub fn expects_all(lines: &[ExpectLine], report: &Report) -> bool {
 
 /// A model's findings beside what it expects.
 pub struct Comparison {
-    pub model: Model,
+    pub spec: Spec,
     pub report: Report,
     pub updated: bool,
     unexpected: Vec<Identity>,
@@ -72,7 +71,7 @@ pub struct Comparison {
 impl Comparison {
     /// An incomplete search may miss an expected finding, or meet it with more faults than it needs.
     /// Neither counts against the model.
-    pub fn new(model: Model, report: Report, mut lines: Vec<ExpectLine>) -> Self {
+    pub fn new(spec: Spec, report: Report, mut lines: Vec<ExpectLine>) -> Self {
         let (found, complete) = (Identity::all(&report), report.complete());
         for line in &mut lines {
             line.identity = line.identity.take().map(|identity| identity.among(&found, complete));
@@ -81,7 +80,7 @@ impl Comparison {
         let surprising = |finding: &&Identity| complete || !expected.iter().any(|line| line.covers(finding));
         let unexpected = found.difference(&expected).filter(surprising).cloned().collect();
         let missing = expected.difference(&found).filter(|_| complete).cloned().collect();
-        Self { model, report, updated: false, unexpected, missing, lines }
+        Self { spec, report, updated: false, unexpected, missing, lines }
     }
 
     pub fn grade(&self) -> Grade {
@@ -98,22 +97,26 @@ impl Comparison {
 
     fn differences(&self) -> impl Iterator<Item = String> {
         let [more, fewer] = if self.updated { ["added", "removed"] } else { ["unexpected", "missing"] };
-        let line =
-            |word, finding: &Identity| format!("{word}: {}", finding.text(Subjects::of(self.model.spec())));
+        let line = |word, finding: &Identity| format!("{word}: {}", finding.text(Subjects::of(&self.spec)));
         let unexpected = self.unexpected.iter().map(move |finding| line(more, finding));
         unexpected.chain(self.missing.iter().map(move |finding| line(fewer, finding)))
     }
 
     /// The unexpected findings, and each `expect` line that no finding matches.
     fn alerts(&self, style: &Style) -> Vec<Alert> {
-        let spec = self.model.spec();
+        let spec = &self.spec;
         let mut alerts = alerts_of(&self.unexpected, spec, &self.report, style);
         alerts.retain(|alert| alert.kind() != AlertKind::Passed);
         let Source { name, text, .. } = &spec.sources[0];
         for ExpectLine { identity, span } in &self.lines {
             let Some(missing) = identity.as_ref().filter(|it| self.missing.contains(it)) else { continue };
             let missing = missing.text(Subjects::of(spec));
-            let message = format!("missing: {missing}. If that is right, run `unavez test --update`.");
+            let mend = if name.ends_with(".toml") {
+                "remove it from `expect`"
+            } else {
+                "run `unavez test --update`"
+            };
+            let message = format!("missing: {missing}. If that is right, {mend}.");
             let line = text[..span.start].replace("\r\n", "\n").split(['\r', '\n']).count() as u32;
             alerts.push(Alert::new(AlertKind::Failure, "missing", "missing finding", &message, name, line));
         }
@@ -122,7 +125,7 @@ impl Comparison {
 
     /// Each difference, why the search is incomplete, and the traces of what was not expected.
     fn details(&self, indent: usize, style: &Style) -> String {
-        let (spec, report) = (self.model.spec(), &self.report);
+        let (spec, report) = (&self.spec, &self.report);
         let mut text: String = self.differences().map(|line| wrapped(indent, &line, style)).collect();
         if self.updated {
             return text;
@@ -179,8 +182,8 @@ impl Case {
     pub fn print_json(&self, changes: &Changes, console: &mut Console) {
         let result = self.grade();
         match &self.result {
-            Ok(Comparison { model, report, unexpected, missing, .. }) => {
-                let line = unavez_report::json(model.spec(), report, &changes.overrides());
+            Ok(Comparison { spec, report, unexpected, missing, .. }) => {
+                let line = unavez_report::json(spec, report, &changes.overrides());
                 console.json_with(&line, &Fields { result, unexpected, missing });
             }
             Err(mistake) => {

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use clap::{Args, ValueEnum, ValueHint};
-use unavez_engine::Report;
+use unavez_engine::{Program, Report};
 use unavez_lang::Model;
 
 use crate::budget::Budget;
@@ -19,7 +19,9 @@ use crate::format::Ci;
 use crate::mistake::{Mistake, Result};
 use crate::options::{Changes, Resources};
 use crate::status::Status;
-use case::{Case, Comparison, Grade};
+use case::Grade;
+pub use case::{Case, Comparison};
+pub use rewrite::ExpectLine;
 
 #[derive(Args)]
 #[command(after_help = "A model with no `expect` line must hold. An incomplete search never passes.")]
@@ -98,9 +100,9 @@ impl Test {
             |report: &Report| self.format == TestFormat::Json || !case::expects_all(&expected, report);
         let report = Budget::new(&self.resources).check_explaining_if(&model, shown)?;
         let readable = expected.iter().all(|line| line.identity.is_some());
-        let mut comparison = Comparison::new(model, report, expected);
+        let mut comparison = Comparison::new(model.spec().clone(), report, expected);
         if self.update && comparison.report.complete() && !(readable && comparison.grade() == Grade::Passed) {
-            update::update(path, &comparison.model, &comparison.lines, &comparison.report)?;
+            update::update(path, &model, &comparison.lines, &comparison.report)?;
             comparison.updated = true;
         }
         Ok(comparison)
