@@ -43,6 +43,15 @@ pub trait Env {
     /// in the run decide it: a key keeps its place for good.
     fn precedes(&mut self, key: Opaque, rival: Rival) -> Result<bool, Halt>;
 
+    /// This code has done what may depend on which [interchangeable](crate::Symmetry) operation is which.
+    fn tells_apart(&mut self) {}
+
+    /// Whether, in an attempt's loop, the key that stands for `first` does come before the one that stands for
+    /// `second`, as it really does. Under another naming of the operations it might not.
+    fn ranks_first(&mut self, _first: u32, _second: u32) -> Result<bool, Halt> {
+        Ok(true)
+    }
+
     /// This service performed or reversed an action, or handed its operation to a person.
     fn deed(&mut self, deed: Deed, target: Target) -> Result<(), Halt>;
 

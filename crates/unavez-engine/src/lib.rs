@@ -30,6 +30,7 @@ mod schedule;
 mod search;
 mod space;
 mod spec;
+mod symmetry;
 mod trace;
 mod value;
 mod what_if;
@@ -50,6 +51,7 @@ pub use schedule::{Findings, Judgement, Rounds, Schedule, settle};
 #[cfg(feature = "reference")]
 pub use search::reference;
 pub use spec::*;
+pub use symmetry::{Component, Symmetry};
 pub use trace::*;
 pub use value::{Brackets, Float, Value, write_escaped};
 

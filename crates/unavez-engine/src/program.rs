@@ -7,6 +7,7 @@
 use crate::env::Env;
 use crate::error::ModelError;
 use crate::spec::{Answer, Site, Spec};
+use crate::symmetry::Symmetry;
 use crate::trace::{Field, Outcome};
 use crate::value::Value;
 
@@ -55,6 +56,11 @@ pub type Labels<'a> = &'a dyn Fn(Opaque) -> Value;
 pub trait Program: Attempts + Services {
     /// What the model declares.
     fn spec(&self) -> &Spec;
+
+    /// How to rename operations, if some are interchangeable.
+    fn symmetry(&self) -> Option<&dyn Symmetry> {
+        None
+    }
 
     /// Evaluates a predicate on the states of all services. It must announce each service that it
     /// looks at with [`Env::reads`].

@@ -29,6 +29,7 @@ mod model;
 mod program;
 mod stubs;
 mod suggest;
+mod symmetry;
 mod value;
 mod vm;
 mod world;

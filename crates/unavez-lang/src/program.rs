@@ -1,7 +1,8 @@
 //! A model as the engine sees it.
 
 use unavez_engine::{
-    Attempts, Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Services, Spec, Stop, Value, View,
+    Attempts, Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Services, Spec, Stop, Symmetry,
+    Value, View,
 };
 
 use crate::Model;
@@ -21,6 +22,10 @@ impl Model {
 impl Program for Model {
     fn spec(&self) -> &Spec {
         &self.spec
+    }
+
+    fn symmetry(&self) -> Option<&dyn Symmetry> {
+        self.image.constants.ids.is_some().then_some(self)
     }
 
     fn predicate(&self, predicate: usize, states: &[View], env: &mut dyn Env) -> Result<bool, Halt> {

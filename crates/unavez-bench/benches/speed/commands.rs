@@ -11,7 +11,7 @@ const OWN: &str = "crates/unavez-bench/models";
 
 /// The median and the slowest check of the models in each folder.
 pub fn models(unavez: &Path) -> Result<()> {
-    println!("\n| Models | Median | Slowest | Target |\n|---|---|---|---|");
+    println!("\n| Models | Median | Slowest |\n|---|---|---|");
     for (folder, most_for_median, most) in
         [("models", 0.01, 0.1), ("models/incidents", 0.01, 0.1), ("models/recipes", 2.0, 2.0)]
     {
@@ -24,9 +24,9 @@ pub fn models(unavez: &Path) -> Result<()> {
         costs.sort_by(|a, b| a.0.seconds.total_cmp(&b.0.seconds));
         let (middle, (slowest, name)) =
             (median(costs.iter().map(|&(cost, _)| cost).collect()), &costs[costs.len() - 1]);
-        let met = missed(middle.seconds < most_for_median && slowest.seconds < most);
-        let target = format!("{} ms and {} ms{met}", most_for_median * 1e3, most * 1e3);
-        println!("| `{folder}` ({}) | {middle} | {slowest} (`{name}`) | {target} |", costs.len());
+        let target = format!("{} ms and {} ms", most_for_median * 1e3, most * 1e3);
+        let missed = missed(middle.seconds < most_for_median && slowest.seconds < most, &target);
+        println!("| `{folder}` ({}) | {middle} | {slowest} (`{name}`) |{missed}", costs.len());
     }
     Ok(())
 }

@@ -1,8 +1,10 @@
 //! Prints the tables of `docs/performance.md`. Arguments choose sections; with none, all run.
 
 mod commands;
+mod live;
 mod measure;
 mod peers;
+mod scale;
 
 use std::path::Path;
 
@@ -10,13 +12,15 @@ use anyhow::{Result, ensure};
 
 type Section = fn(&Path) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 6] = [
+const SECTIONS: [(&str, Section); 8] = [
+    ("scale", scale::scale),
     ("stateright", peers::stateright),
     ("threads", peers::threads),
     ("spin", peers::spin),
     ("loom", peers::loom),
     ("models", commands::models),
     ("commands", commands::commands),
+    ("live", live::live),
 ];
 
 fn main() -> Result<()> {

@@ -13,6 +13,7 @@ const SMALL: Size = ("small", [2, 2, 2]);
 const MEDIUM: Size = ("medium", [4, 3, 3]);
 const WIDE: Size = ("wide", [4, 4, 3]);
 const LARGE: Size = ("large", [5, 3, 3]);
+const HUGE: Size = ("huge", [7, 4, 3]);
 
 fn label((name, [operations, workers, faults]): Size) -> String {
     format!("{name}: {operations} operations, {workers} workers, {faults} faults")
@@ -26,18 +27,20 @@ fn check(unavez: &Path, (_, [operations, workers, faults]): Size, threads: u32) 
 pub fn stateright(unavez: &Path) -> Result<()> {
     let peer = build("tests/peers/stateright", &["--example", "retry"], "examples/retry")?;
     heading("Stateright", "unavez");
-    for size @ (_, [operations, workers, faults]) in [MEDIUM, WIDE, LARGE] {
+    for (size @ (_, [operations, workers, faults]), rounds, target) in
+        [(MEDIUM, 3, 5.0), (WIDE, 1, 5.0), (LARGE, 1, 50.0)]
+    {
         let theirs = Job::new(&peer, &format!("{operations} {workers} {faults} dfs 2 sorted"));
-        let [theirs, ours] = alternate(3, [theirs, check(unavez, size, 2)])?;
-        row(&label(size), theirs, ours, 5.0);
+        let [theirs, ours] = alternate(rounds, [theirs, check(unavez, size, 2)])?;
+        row(&label(size), theirs, ours, target);
     }
     Ok(())
 }
 
 pub fn threads(unavez: &Path) -> Result<()> {
     heading("One thread", "Two threads");
-    let [one, two] = alternate(7, [check(unavez, WIDE, 1), check(unavez, WIDE, 2)])?;
-    row(&label(WIDE), one, two, 1.6);
+    let [one, two] = alternate(3, [check(unavez, HUGE, 1), check(unavez, HUGE, 2)])?;
+    row(&label(HUGE), one, two, 1.6);
     Ok(())
 }
 
@@ -70,8 +73,8 @@ pub fn loom(_: &Path) -> Result<()> {
     let [ours, larger] = alternate(5, [Job::new(&harness, "3 2 0"), Job::new(&harness, "5 2 3")])?;
     row("3 workers, 2 deliveries each, no faults", theirs, ours, 100.0);
     println!(
-        "| 5 workers, 2 deliveries each, 3 faults | | {larger} | | a minute{} |",
-        missed(larger.seconds < 60.0)
+        "| 5 workers, 2 deliveries each, 3 faults | | {larger} | |{}",
+        missed(larger.seconds < 60.0, "a minute")
     );
     Ok(())
 }

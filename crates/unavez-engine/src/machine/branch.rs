@@ -14,6 +14,8 @@ pub struct Branch {
     pub faults: Faults,
     /// The answer of `heard` that it rests on.
     pub heard: Option<bool>,
+    /// Whether it rests on the order of a shuffled loop.
+    pub is_shuffled: bool,
     pub(super) fresh: u32,
     pub(super) new_identity: Option<u32>,
     pub(super) used: AtomicBool,
@@ -83,6 +85,14 @@ pub struct Instance<'m> {
 impl Branch {
     pub fn deeds(&self) -> &[Performed] {
         self.details.as_ref().map_or(&[], |details| &details.deeds)
+    }
+
+    pub(super) fn guards(&self) -> &[(u32, bool)] {
+        self.details.as_ref().map_or(&[], |details| &details.guards)
+    }
+
+    pub(super) fn names(&self) -> &[u32] {
+        self.details.as_ref().map_or(&[], |details| &details.names)
     }
 
     pub fn error_if_late(&self) -> Option<&ModelError> {

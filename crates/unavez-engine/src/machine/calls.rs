@@ -223,7 +223,7 @@ impl Machine<'_> {
         };
         let inputs =
             Inputs { first, second: reply.map_or(Span::default(), |it| it.names), identity, alive: true };
-        let code = Code::Resume { location, reply: reply.map(|reply| reply.shape) };
+        let code = Code::Resume { location, reply: reply.map(|reply| reply.shape), shuffles: state.shuffles };
         self.execute(state, code, inputs, 0, |state, instance| {
             self.suspend(state, actor, edge, instance, visit)
         });

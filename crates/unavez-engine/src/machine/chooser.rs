@@ -8,6 +8,7 @@ use super::{Faults, Machine};
 use crate::env::{Env, Rival};
 use crate::error::ModelError;
 use crate::program::{Halt, Labels, Opaque};
+use crate::reduction::operations::ONE_ORDER;
 use crate::spec::{Deed, Target};
 use crate::trace::{Access, Effect, Pick};
 use crate::value::Value;
@@ -27,6 +28,8 @@ pub struct Setting<'a> {
     pub identity: Option<u32>,
     /// Which inputs are running attempts. When that is not given, both answers are tried.
     pub running: Option<&'a [bool]>,
+    /// Whether loops over interchangeable operations are tried in every order.
+    pub shuffles: bool,
 }
 
 /// What one execution asked and did.
@@ -41,6 +44,8 @@ pub struct Log {
     pub heard: Option<bool>,
     /// What it was told by `precedes`.
     pub order: Order,
+    /// What it was told by `ranks_first`.
+    pub ranks: Order,
     pub fresh: u32,
     /// The identity, if this execution was the first to ask for it.
     pub new_identity: Option<u32>,
@@ -207,6 +212,30 @@ impl Env for Chooser<'_> {
         Ok(precedes)
     }
 
+    fn tells_apart(&mut self) {
+        if !self.recording() {
+            self.machine.tell_apart();
+        }
+    }
+
+    fn ranks_first(&mut self, first: u32, second: u32) -> Result<bool, Halt> {
+        let (first, second) = (Key::Opaque(first), Key::Opaque(second));
+        if !self.setting.shuffles
+            || self.log.ranks.knows(&first, &second)
+            || self.machine.variant.is(ONE_ORDER)
+        {
+            return Ok(true);
+        }
+        if self.log.ranks.knows(&second, &first) {
+            return Ok(false);
+        }
+        self.machine.shuffled.store(true, Ordering::Relaxed);
+        let stays = self.choose(2)? == 0;
+        let (low, high) = if stays { (first, second) } else { (second, first) };
+        self.log.ranks.add(low, high);
+        Ok(stays)
+    }
+
     fn deed(&mut self, deed: Deed, target: Target) -> Result<(), Halt> {
         let (machine, service) = (self.machine, self.setting.service.expect("only a service performs deeds"));
         if deed == Deed::Act {
@@ -219,6 +248,10 @@ impl Env for Chooser<'_> {
             };
             self.notes.effects.push(Effect { deed, request, part });
         } else {
+            // Renaming does not reach the facts that such a deed leaves.
+            if target.request.is_some() && !target.opaques.is_empty() {
+                machine.tell_apart();
+            }
             let names = target.opaques.iter().map(|opaque| opaque.0).collect();
             self.log.deeds.push(Performed { entry: machine.monitor.entry(service, deed, &target), names });
         }

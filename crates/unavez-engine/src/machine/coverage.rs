@@ -50,6 +50,20 @@ impl Coverage {
         self.bounds.lock().unwrap_or_else(PoisonError::into_inner).extend(rare.bounds.iter().cloned());
     }
 
+    /// Whether some run without faults meets an exception that nothing catches.
+    pub fn raises_freely(&self) -> bool {
+        self.fewest_faults().any(|fewest| fewest.load(Relaxed) == 0)
+    }
+
+    /// Forgets which runs meet the exceptions, before an exploration starts again.
+    pub fn forget_exceptions(&self) {
+        self.fewest_faults().for_each(|fewest| fewest.store(u32::MAX, Relaxed));
+    }
+
+    fn fewest_faults(&self) -> impl Iterator<Item = &AtomicU32> {
+        (0..self.exceptions.len() as u32).map(|number| self.exceptions.get(number).1)
+    }
+
     /// Notes a step of a run that has this many faults after it.
     #[inline]
     pub fn step(&self, edge: &Edge, faults: u32) {

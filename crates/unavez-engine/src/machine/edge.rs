@@ -97,6 +97,12 @@ impl Edge<'_> {
         matches!(self.next, Next::Continues)
     }
 
+    /// Whether it rests on the order of a shuffled loop.
+    #[inline]
+    pub fn is_shuffled(&self) -> bool {
+        self.resumed.is_some_and(|instance| instance.branch.is_shuffled)
+    }
+
     /// Whether it violates nothing and meets no error.
     #[inline]
     pub fn is_clean(&self) -> bool {

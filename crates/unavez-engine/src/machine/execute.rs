@@ -27,17 +27,17 @@ pub const UNALIASED: u32 = 0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
     Start(Assignment),
-    Resume { location: LocationId, reply: Option<ShapeId> },
+    Resume { location: LocationId, reply: Option<ShapeId>, shuffles: bool },
     Serve { state: ShapeId, call: ShapeId },
     Event { state: ShapeId, event: u32 },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Key {
-    code: Code,
+    pub code: Code,
     /// The caller's number plus one, or 0; then the number of each name of the second value.
     /// The names of the first value are 0, 1, 2...
-    aliasing: u32,
+    pub aliasing: u32,
 }
 
 /// The names that an execution is given.
@@ -75,9 +75,10 @@ impl Machine<'_> {
         let key = Key { code, aliasing };
         let (execution, branches) = if self.variant.is_plain() {
             let running: Vec<_> = state.names(names).iter().map(|&name| state.is_running(name)).collect();
-            self.executions.keep(key, self.explore(key, Some(&running)))
+            let (execution, branches) = self.executions.keep(key, self.explore(key, Some(&running)));
+            (execution, &branches[..])
         } else {
-            self.executions.find_or(&key, || (key, self.explore(key, None)))
+            self.branches(key)
         };
         for (number, branch) in (0..).zip(branches) {
             let instance =
@@ -100,6 +101,13 @@ impl Machine<'_> {
                 }
             });
         }
+    }
+
+    /// The number of an execution, and every way in which it can go.
+    #[inline]
+    pub(super) fn branches(&self, key: Key) -> (u32, &[Branch]) {
+        let (execution, branches) = self.executions.find_or(&key, || (key, self.explore(key, None)));
+        (execution, branches)
     }
 
     /// Runs a branch again, for a trace. `labels` takes the execution's own numbers.
@@ -175,7 +183,13 @@ impl Machine<'_> {
         };
         let (identity, second) = self.aliasings.key(key.aliasing).split_first().expect("it names the caller");
         let inputs = second.iter().map(|number| number + 1).fold(count.max(*identity), u32::max);
-        let setting = Setting { service, inputs, identity: identity.checked_sub(1), running: None };
+        let setting = Setting {
+            service,
+            inputs,
+            identity: identity.checked_sub(1),
+            running: None,
+            shuffles: matches!(key.code, Code::Resume { shuffles: true, .. }),
+        };
         (setting, (0..count).map(Opaque).collect(), second.iter().copied().map(Opaque).collect())
     }
 
@@ -193,7 +207,7 @@ impl Machine<'_> {
             Code::Start(Assignment { role, request, .. }) => {
                 Output::Stop(program.start(role.into(), request.map(usize::from), env)?)
             }
-            Code::Resume { location, reply } => {
+            Code::Resume { location, reply, .. } => {
                 Output::Stop(program.resume(first(self.local(location)), reply.map(second), env)?)
             }
             Code::Serve { state, call } => {
@@ -251,6 +265,7 @@ impl Machine<'_> {
             end,
             faults: log.faults,
             heard: log.heard,
+            is_shuffled: !log.ranks.0.is_empty(),
             fresh: log.fresh,
             new_identity: log.new_identity,
             used: false.into(),

@@ -9,6 +9,7 @@ mod edge;
 mod execute;
 mod facts;
 mod faults;
+mod inspect;
 mod predicates;
 mod rules;
 mod slots;
@@ -22,6 +23,7 @@ pub use branch::Instance;
 pub use edge::{Edge, Move, Next, Transition, Visitor};
 pub use execute::Output;
 pub use faults::{FaultKinds, Faults, is_subset};
+pub use inspect::Replies;
 pub use predicates::Reach;
 pub use state::{
     Actor, Assignment, Blank, Contents, Fact, Location, LocationId, Name, Part, ShapeId, Span, State,
@@ -32,6 +34,8 @@ use crate::memo::Memo;
 use crate::monitor::{Breach, Entry, Ledger, Monitor, Status};
 use crate::program::{Opaque, Packed, Program};
 use crate::reduction::Variant;
+use crate::reduction::operations::Renamings;
+use crate::reduction::stability::Claims;
 use crate::spec::Spec;
 use branch::Branch;
 use coverage::Coverage;
@@ -96,6 +100,8 @@ pub struct Machine<'p> {
     pub coverage: Arc<Coverage>,
     pub variant: Variant,
     pub budget: Arc<Budget>,
+    pub renamings: Renamings,
+    pub claims: Claims,
     shapes: Memo<Shape, ()>,
     shape_bytes: AtomicUsize,
     locations: Memo<Location, LocationSummary>,
@@ -119,6 +125,10 @@ pub struct Machine<'p> {
     faults_withheld: AtomicBool,
     /// Whether a limit kept some execution from being tried in every way.
     truncated: AtomicBool,
+    /// Whether some execution has told interchangeable operations apart.
+    told_apart: AtomicBool,
+    /// Whether one has tried a loop over them in several orders.
+    shuffled: AtomicBool,
 }
 
 impl<'p> Machine<'p> {
@@ -135,6 +145,8 @@ impl<'p> Machine<'p> {
             coverage: Coverage::new(spec).into(),
             variant,
             budget,
+            renamings: Renamings::default(),
+            claims: Claims::default(),
             shapes: Memo::default(),
             shape_bytes: AtomicUsize::new(0),
             locations: Memo::default(),
@@ -151,6 +163,8 @@ impl<'p> Machine<'p> {
             allowed: faults::built_in_allowed(spec, None),
             faults_withheld: AtomicBool::new(false),
             truncated: AtomicBool::new(false),
+            told_apart: AtomicBool::new(false),
+            shuffled: AtomicBool::new(false),
         };
         let intern = |calls: &[Packed; 2]| calls.each_ref().map(|call| machine.intern(Owner::Message, call));
         machine.disconnects =
@@ -224,6 +238,22 @@ impl<'p> Machine<'p> {
         self.ledgers.get(state.ledger)
     }
 
+    pub fn interned_ledger(&self, ledger: u32) -> &Ledger {
+        self.ledgers.key(ledger)
+    }
+
+    pub fn tell_apart(&self) {
+        self.told_apart.store(true, Ordering::Relaxed);
+    }
+
+    pub fn is_told_apart(&self) -> bool {
+        self.told_apart.load(Ordering::Relaxed)
+    }
+
+    pub fn has_shuffled(&self) -> bool {
+        self.shuffled.load(Ordering::Relaxed)
+    }
+
     pub fn faults_withheld(&self) -> bool {
         self.faults_withheld.load(Ordering::Relaxed)
     }
@@ -239,7 +269,7 @@ impl<'p> Machine<'p> {
         Part { shape, names: Span::default() }
     }
 
-    fn intern(&self, owner: Owner, packed: &Packed) -> ShapeId {
+    pub fn intern(&self, owner: Owner, packed: &Packed) -> ShapeId {
         let names = packed.opaques.len() as u32;
         let key = ShapeRef { owner, names, bytes: &packed.bytes };
         let make = || {
@@ -253,7 +283,7 @@ impl<'p> Machine<'p> {
         self.aliasings.find_or(aliasing, || (aliasing.into(), ())).0
     }
 
-    fn intern_location(&self, location: Location) -> LocationId {
+    pub fn intern_location(&self, location: Location) -> LocationId {
         let stable = foldhash::quality::FixedState::default();
         let summary = || match location {
             Location::Calling { assignment, service, call, local, .. } => {
@@ -270,7 +300,7 @@ impl<'p> Machine<'p> {
         self.locations.find_or(&location, || (location, summary())).0
     }
 
-    fn intern_ledger(&self, ledger: &Ledger) -> u32 {
+    pub fn intern_ledger(&self, ledger: &Ledger) -> u32 {
         self.ledgers.find_or(ledger, || (ledger.clone(), self.monitor.status(ledger))).0
     }
 

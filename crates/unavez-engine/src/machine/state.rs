@@ -135,6 +135,8 @@ pub struct State {
     pub ledger: u32,
     /// Above every name in use.
     pub next_name: Name,
+    /// Whether its attempts try their loops over operations in every order. That is up to the search, and not stored.
+    pub shuffles: bool,
     trail: Vec<Undo>,
 }
 
@@ -193,7 +195,7 @@ impl State {
     #[inline]
     pub fn trying(&mut self, change: impl FnOnce(&mut State)) {
         // Naming every field makes a new one a compile error here, as in `rebuild` and the codec.
-        let Self { services: _, actors, facts: _, names, ledger, next_name, trail } = &*self;
+        let Self { services: _, actors, facts: _, names, ledger, next_name, shuffles: _, trail } = &*self;
         let (actors, names, ledger, next_name, trail) =
             (actors.len(), names.len(), *ledger, *next_name, trail.len());
         change(self);
@@ -213,14 +215,14 @@ impl State {
     /// Every component, to be stored.
     #[inline]
     pub fn contents(&self) -> Contents<'_> {
-        let Self { services, actors, facts, names: _, ledger, next_name: _, trail: _ } = self;
+        let Self { services, actors, facts, names: _, ledger, next_name: _, shuffles: _, trail: _ } = self;
         Contents { services, actors, facts, ledger: *ledger }
     }
 
     /// Empties the state and has `fill` give it every component anew.
     #[inline]
     pub fn rebuild(&mut self, fill: impl FnOnce(Blank<'_>)) {
-        let Self { services, actors, facts, names, ledger, next_name, trail } = self;
+        let Self { services, actors, facts, names, ledger, next_name, shuffles: _, trail } = self;
         services.clear();
         actors.clear();
         facts.clear();

@@ -102,6 +102,29 @@ impl Ledger {
         self.violated.contains(&subject)
     }
 
+    /// The ledger with request `to[n]` wherever it has request `n`.
+    pub fn renamed(&self, to: &[u16]) -> Self {
+        let Self { heard, returned, acts, reversed, escalated, violated } = self;
+        let request = |request: u16| to[usize::from(request)];
+        let action = |action: &ActionId| ActionId { operation: action.operation.map(request), ..*action };
+        let mut renamed = Self {
+            heard: heard.clone(),
+            returned: returned.clone(),
+            acts: acts
+                .iter()
+                .map(|act| Act { action: action(&act.action), payload: act.payload.map(request) })
+                .collect(),
+            reversed: reversed.iter().map(action).collect(),
+            escalated: escalated.iter().copied().map(request).collect(),
+            violated: violated.clone(),
+        };
+        heard.iter().zip(to).for_each(|(&heard, &to)| renamed.heard[usize::from(to)] = heard);
+        renamed.acts.sort();
+        renamed.reversed.sort();
+        renamed.escalated.sort();
+        renamed
+    }
+
     /// The standing actions for an operation and its parts.
     pub(super) fn acts_for(&self, operation: Option<u16>) -> &[Act] {
         let rest = &self.acts[self.acts.partition_point(|act| act.action.operation < operation)..];

@@ -3,6 +3,8 @@
 mod ledger;
 mod promises;
 
+use std::hash::BuildHasher;
+
 pub use ledger::{Act, ActionId, Entry, Ledger, PartId, Subject};
 
 use crate::error::ModelError;
@@ -216,6 +218,19 @@ impl<'p> Monitor<'p> {
             }
         };
         self.terms.iter().enumerate().map(standing).collect()
+    }
+
+    /// A hash of all that a ledger says about the operation with these requests, but not of which one it is.
+    pub fn signature(&self, ledger: &Ledger, requests: &[usize], hasher: &impl BuildHasher) -> u64 {
+        let operation = self.terms[requests[0]].operation;
+        let action = |action: &ActionId| {
+            hasher.hash_one((action.service, action.part.map(|part| self.parts.key(part))))
+        };
+        let acts = ledger.acts_for(Some(operation)).iter().map(|act| action(&act.action));
+        let reversed = ledger.reversed.iter().filter(|it| it.operation == Some(operation)).map(action);
+        let heard: Vec<_> = requests.iter().map(|&request| ledger.heard[request]).collect();
+        let actions = (acts.fold(0, u64::wrapping_add), reversed.fold(0, u64::wrapping_add));
+        hasher.hash_one((heard, actions, ledger.escalated.contains(&operation)))
     }
 
     fn action(&self, operation: Option<u16>, service: usize, part: Option<&str>) -> ActionId {

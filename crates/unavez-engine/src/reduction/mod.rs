@@ -6,20 +6,75 @@
 
 pub mod late_calls;
 pub mod merging;
+pub mod operations;
+pub mod stability;
 pub mod workers;
+
+use merging::Granularity;
+
+use crate::machine::Machine;
+
+/// The reductions that rest on what an exploration sees only pay in a model with more states than this.
+const WORTH_REDUCING: u64 = 10_000;
+
+/// Which reductions a search uses, beyond those that are always on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Reductions {
+    pub granularity: Granularity,
+    /// Whether operations are interchangeable.
+    pub symmetric: bool,
+}
+
+impl From<Granularity> for Reductions {
+    fn from(granularity: Granularity) -> Self {
+        Self { granularity, symmetric: false }
+    }
+}
+
+impl Reductions {
+    /// With symmetry, if the program has any, with stable calls, and with every answer given at once.
+    pub fn optimistic(mut self, machine: &Machine, fails: bool) -> Self {
+        self.granularity.owing_returns = !fails;
+        let symmetric = machine.program.symmetry().is_some() && !machine.is_told_apart();
+        Self { symmetric, ..self.relying_on_stability(true) }
+    }
+
+    pub fn relies_on_stability(self) -> bool {
+        self.granularity.stable
+    }
+
+    pub fn relying_on_stability(mut self, relies: bool) -> Self {
+        self.granularity.stable = relies;
+        self
+    }
+
+    /// Whether it uses anything that has to be checked afterwards.
+    pub fn is_optimistic(self) -> bool {
+        self.symmetric || self.relies_on_stability() || self.granularity.owing_returns
+    }
+}
 
 /// A reduction done wrong, with what is wrong about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mutant(pub &'static str);
 
 #[cfg(feature = "reference")]
-pub const MUTANTS: [Mutant; 8] = [
+pub const MUTANTS: [Mutant; 17] = [
     late_calls::DROPS_WRITES,
+    late_calls::DROPS_KNOWN_CALLERS,
     merging::KNOWN_ATTEMPTS_RETURN,
     merging::UNTRUE_ANSWERS_RETURN,
     merging::BROKEN_ANSWERS_RETURN,
+    merging::OWING_ANSWERS_RETURN,
     merging::SKIPS_BLOCKED_STARTS,
     merging::PUTS_OFF_REFUNDS,
+    merging::KNOWN_ATTEMPTS_CALL,
+    merging::FAILING_CALLS_GO_FIRST,
+    operations::IGNORES_DIFFERENCES,
+    operations::KEEPS_THE_LEDGER,
+    operations::ONE_ORDER,
+    operations::ANY_ORDER_WILL_DO,
+    stability::NEVER_VALIDATED,
     workers::MERGES_TWINS,
     workers::FORGETS_IDENTITIES,
 ];
@@ -32,10 +87,18 @@ pub enum Variant {
     Real,
     /// No cached executions, no symmetry, and nothing dropped.
     Plain,
+    /// Every reduction from the first state on, so that small models test them too.
+    Optimistic,
+    /// The same, with one done wrong.
     Mutant(Mutant),
 }
 
 impl Variant {
+    /// The states after which an exploration starts again with the optimistic reductions.
+    pub fn patience(self) -> u64 {
+        if self == Self::Real { WORTH_REDUCING } else { 0 }
+    }
+
     #[inline]
     pub fn is_plain(self) -> bool {
         cfg!(feature = "reference") && matches!(self, Self::Plain)

@@ -3,6 +3,7 @@
 use crate::error::ModelError;
 use crate::machine::{Edge, Faults, Machine, Move, Next, Reach, State, Transition, Visitor};
 use crate::monitor::Breach;
+use crate::reduction::merging::Granularity;
 use crate::report::Property;
 use crate::space::{Codec, liveness};
 
@@ -60,7 +61,8 @@ impl<'m> Cursor<'m> {
     /// Searches the fault-free continuations, through at most `effort` states.
     pub fn outlook(&self, effort: usize) -> Outlook {
         let needed = Reach::needed(self.faults.count);
-        match liveness::reach(self.machine, &self.key(), needed, effort, |_| None) {
+        match liveness::reach(self.machine, Granularity::BLOCKS.into(), &self.key(), needed, effort, |_| None)
+        {
             Some(reach) => reach.violation(needed).map_or(Outlook::Open, Outlook::Lost),
             None => Outlook::Unknown,
         }

@@ -10,8 +10,7 @@ use super::effort::Effort;
 use super::explore::Exploration;
 use super::{Origin, Witness};
 use crate::machine::{FaultKinds, Machine, Reach, is_subset};
-use crate::reduction::Mutant;
-use crate::reduction::merging::Granularity;
+use crate::reduction::{Mutant, Reductions};
 use crate::run::Failure;
 use crate::space::Expander;
 use crate::space::table::Table;
@@ -48,7 +47,7 @@ struct Found {
 /// What to look for, and how.
 pub struct Query<'a> {
     pub failures: Vec<Failure>,
-    pub granularity: Granularity,
+    pub reductions: Reductions,
     /// Knows the points of no return, if any is looked for.
     pub exploration: Option<&'a Exploration<'a>>,
     /// For each number of faults.
@@ -92,7 +91,7 @@ pub fn search(machine: &Machine, origin: &Origin, query: Query) -> Vec<Witness> 
 impl Search<'_> {
     fn layer(&mut self, faults: u32) {
         let mut effort = self.query.effort.shared_by(self.origin.allowance as usize + 1);
-        let mut expander = Expander::new(self.machine, self.query.granularity);
+        let mut expander = Expander::new(self.machine, self.query.reductions);
         for steps in 1.. {
             let layers = &self.levels[..=faults as usize];
             if !self.is_useful(0)
@@ -214,7 +213,7 @@ impl Search<'_> {
             keys.reverse();
             Witness {
                 failure: failure.clone(),
-                granularity: self.query.granularity,
+                reductions: self.query.reductions,
                 keys,
                 kinds: kinds | !self.kinds_that_count,
                 faults,

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use crate::machine::{Assignment, Location, Machine, Owner, State, Transition};
 use crate::program::Opaque;
-use crate::reduction::merging::Granularity;
+use crate::reduction::Reductions;
 use crate::report::Growth;
 use crate::space::{Expander, Successor, Traversal};
 use crate::spec::Site;
@@ -67,11 +67,11 @@ impl Probe {
     pub fn pump<T>(
         &self,
         machine: &Machine,
-        granularity: Granularity,
+        reductions: Reductions,
         states: &[T],
         path: impl Fn(&T) -> Vec<Vec<u64>>,
     ) -> Option<Growth> {
-        let (mut expander, mut patience) = (Expander::new(machine, granularity), ROUNDS);
+        let (mut expander, mut patience) = (Expander::new(machine, reductions), ROUNDS);
         for keys in states.iter().step_by(states.len().div_ceil(PATHS).max(1)).map(path) {
             let keys = &keys[keys.len().saturating_sub(2 * LONGEST_LOOP)..];
             let controls: Vec<_> = keys.iter().map(|key| Control::of(machine, expander.load(key))).collect();

@@ -7,6 +7,7 @@ mod effort;
 mod explore;
 mod fault_sets;
 mod growth;
+mod plan;
 #[cfg(feature = "reference")]
 pub mod reference;
 mod shortest;
@@ -14,12 +15,12 @@ mod witness;
 
 use crate::error::RunError;
 use crate::machine::Reach;
-use crate::reduction::merging::Granularity;
 use crate::report::Report;
 use crate::run::{Failure, Run};
 use effort::Effort;
 use explore::Exploration;
 use fault_sets::Query;
+use plan::Plan;
 use witness::Witness;
 
 /// The findings of a model with fewer states are shortened on one thread.
@@ -49,11 +50,11 @@ impl Run<'_> {
             return Ok(Report { findings: self.findings().to_vec(), states: 1, ..machine.report(0, false) });
         }
         let origin = Origin { key: self.key(), spent: self.faults(), allowance: self.faults_left() };
-        let mut exploration = Exploration::run(self, &origin, Granularity::BLOCKS, Vec::new());
-        while let Some(granularity) = exploration.must_restart() {
-            let witnesses = std::mem::take(&mut exploration.witnesses);
-            drop(exploration);
-            exploration = Exploration::run(self, &origin, granularity, witnesses);
+        let mut exploration = Exploration::run(self, &origin, Plan::FIRST, Vec::new());
+        while let Some(plan) = exploration.must_restart() {
+            let witnesses = exploration.into_lasting_witnesses();
+            plan.prepare(machine, self.workers());
+            exploration = Exploration::run(self, &origin, plan, witnesses);
         }
         let mut complete = exploration.finished_layers() > origin.allowance;
         let mut report = Report {
@@ -66,7 +67,9 @@ impl Run<'_> {
             let witnesses = minimise(self, &origin, exploration);
             complete &= machine.budget.cut().is_none();
             for witness in witnesses {
-                report.findings.push(witness.finding(self)?);
+                let finding = witness.finding(self)?;
+                assert!(finding.is_some() || !complete, "a complete search has a run for each failure");
+                report.findings.extend(finding);
             }
         } else if complete {
             report.any_number_of_faults = report.findings.is_empty() && exploration.is_closed();
@@ -89,7 +92,8 @@ impl Run<'_> {
 /// The minimal, shortest witnesses of the exploration's failures, as far as the limits allow. If one of
 /// them is an error, it is the only one.
 fn minimise(run: &Run, origin: &Origin, mut exploration: Exploration) -> Vec<Witness> {
-    let (machine, granularity, states) = (run.machine(), exploration.granularity, exploration.states());
+    let (machine, reductions, states) =
+        (run.machine(), exploration.checked_reductions(), exploration.states());
     let effort = Effort::after_exploring(states);
     // An error ends the exploration early, and the layers below it may have no end.
     let error = exploration.error().map(|error| exploration.finished_layers() >= error.faults);
@@ -101,15 +105,13 @@ fn minimise(run: &Run, origin: &Origin, mut exploration: Exploration) -> Vec<Wit
     let exploration = exploration.as_ref();
 
     let sets_effort = if error == Some(false) { effort.bounded() } else { effort };
-    let minimal = fault_sets::search(
-        machine,
-        origin,
-        Query { failures, granularity, exploration, effort: sets_effort },
-    );
+    let minimal =
+        fault_sets::search(machine, origin, Query { failures, reductions, exploration, effort: sets_effort });
     witnesses.retain(|old| minimal.iter().all(|new| new.failure != old.failure));
     witnesses.extend(minimal);
 
     let effort = effort.shared_by(witnesses.len());
-    let shorten = |known| shortest::shorten(machine, origin, &known, exploration, effort).unwrap_or(known);
+    let shorten =
+        |known| shortest::shorten(machine, origin, &known, reductions, exploration, effort).unwrap_or(known);
     run.workers().map(states > WORTH_SHARING, witnesses, shorten)
 }

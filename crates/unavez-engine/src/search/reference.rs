@@ -50,7 +50,12 @@ pub fn mutants() -> Vec<Mutant> {
     [&crate::machine::MUTANTS[..], &crate::reduction::MUTANTS, &own].concat()
 }
 
-/// The real search, with one thing done wrong.
+/// The real search, with every reduction from the first state on.
+pub fn optimistic(program: &dyn Program, limits: &Limits) -> Result<Report, RunError> {
+    crate::simulate_variant(program, limits, Variant::Optimistic, |run| run.check())
+}
+
+/// The same, with one thing done wrong.
 pub fn mutated(program: &dyn Program, limits: &Limits, mutant: Mutant) -> Result<Report, RunError> {
     crate::simulate_variant(program, limits, Variant::Mutant(mutant), |run| run.check())
 }

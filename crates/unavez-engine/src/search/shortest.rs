@@ -2,31 +2,37 @@
 //!
 //! It is breadth first, in single steps, in the order of declaration. So its result does not depend
 //! on threads, and its cost depends on the length of the run rather than on the size of the model.
+//! Of the states that have one representative it expands the first, since any run from a later one has its
+//! counterpart from that, as long and earlier in the order.
 
 use super::effort::Effort;
 use super::explore::Exploration;
 use super::{Origin, Witness};
 use crate::machine::{Machine, is_subset};
+use crate::reduction::Reductions;
 use crate::reduction::merging::Granularity;
 use crate::report::Property;
 use crate::run::Failure;
-use crate::space::{Expander, Traversal, liveness};
+use crate::space::{Expander, Packer, Traversal, liveness};
 
 /// `exploration` knows the points of no return, if the failure is one. `None` if the effort ran out.
 pub fn shorten(
     machine: &Machine,
     origin: &Origin,
     known: &Witness,
+    reductions: Reductions,
     exploration: Option<&Exploration>,
     mut effort: Effort,
 ) -> Option<Witness> {
     let (mut expander, mut seen) = (Expander::new(machine, Granularity::STEPS), Traversal::from(&origin.key));
+    let (mut packer, mut representatives) = (Packer::new(machine, reductions), Traversal::from(&origin.key));
     let exploration = exploration.filter(|_| known.failure.is_point_of_no_return());
     for number in (0..).take_while(|_| effort.spend(&machine.budget)) {
         let (node, key) = seen.get(number)?;
         let lost = exploration.filter(|_| node.faults == known.faults).and_then(|exploration| {
             let needed = origin.needed(node.faults);
-            liveness::reach(machine, key, needed, usize::MAX, |key| exploration.reach(key))?.violation(needed)
+            liveness::reach(machine, reductions, key, needed, usize::MAX, |key| exploration.reach(key))?
+                .violation(needed)
         });
         let state = expander.load(key);
         let mut arrived = match &known.failure {
@@ -38,15 +44,19 @@ pub fn shorten(
                 let edge = successor.block.last;
                 if is_subset(edge.faults.kinds, known.kinds) {
                     arrived |= known.failure.is_in(edge);
-                    if edge.continues() {
-                        seen.reach(successor.key(), number, node.faults + edge.faults.count);
+                    let faults = node.faults + edge.faults.count;
+                    if edge.continues()
+                        && (!reductions.is_optimistic()
+                            || representatives.reach(packer.key(successor.state), 0, faults).1)
+                    {
+                        seen.reach(successor.key(), number, faults);
                     }
                 }
             });
         }
         if arrived {
             let (failure, keys) = (known.failure.clone(), seen.path(number));
-            return Some(Witness { failure, granularity: Granularity::STEPS, keys, ..*known });
+            return Some(Witness { failure, reductions: Granularity::STEPS.into(), keys, ..*known });
         }
     }
     None

@@ -2,7 +2,7 @@
 
 use super::{Expander, Traversal};
 use crate::machine::{Machine, Next, Reach};
-use crate::reduction::merging::Granularity;
+use crate::reduction::Reductions;
 
 /// The good ends that a state can reach, as far as they are needed. It goes no further from a state
 /// whose ends are `known`. `None` if it meets an error or a limit, or more than `effort` states.
@@ -10,15 +10,18 @@ use crate::reduction::merging::Granularity;
 /// The search goes deep in random order, which soon finds a good end even among endless states.
 pub fn reach(
     machine: &Machine,
+    reductions: Reductions,
     start: &[u64],
     needed: Reach,
     effort: usize,
     known: impl Fn(&[u64]) -> Option<Reach>,
 ) -> Option<Reach> {
-    if let Some(reach) = known(start) {
+    let mut expander = Expander::new(machine, reductions);
+    expander.load(start);
+    if let Some(reach) = known(expander.key()) {
         return Some(reach);
     }
-    let (mut expander, mut seen) = (Expander::new(machine, Granularity::BLOCKS), Traversal::from(start));
+    let mut seen = Traversal::from(start);
     let (mut waiting, mut random) = (vec![0], fastrand::Rng::with_seed(0));
     let (mut reach, mut erred) = (Reach::default(), false);
     while let Some(node) = waiting.pop() {

@@ -61,10 +61,10 @@ fn counterfactuals(start: &Run, findings: &[Finding], states: u64) -> Vec<Counte
     let known = findings.iter().map(|finding| script::violation(machine, finding)).collect();
     let mut trials = Trials { start, scripts: &scripts, known, searched: HashMap::new(), states: 0 };
     let mut left = STATES + states as usize;
-    for index in 0..findings.len() {
+    for (index, script) in scripts.iter().enumerate() {
         let share = left / (findings.len() - index);
         trials.states = share;
-        let tried = scripts[index].as_ref().map(|script| trials.on(index, script));
+        let tried = script.as_ref().map(|script| trials.on(index, script));
         left -= share - trials.states;
         // After a cut, steps may be missing, and a run that passes proves nothing.
         if machine.budget.poll().is_some() {

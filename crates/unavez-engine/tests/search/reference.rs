@@ -16,7 +16,7 @@ const MOST_STATES: usize = 3000;
 fn config() -> Config {
     let config = Config::default();
     let rng_seed = if config.rng_seed == RngSeed::Random { RngSeed::Fixed(1) } else { config.rng_seed };
-    Config { rng_seed, failure_persistence: None, ..config }
+    Config { rng_seed, max_global_rejects: u32::MAX, failure_persistence: None, ..config }
 }
 
 fn plain(text: &str) -> Option<Essence> {
@@ -30,7 +30,9 @@ proptest! {
     fn both_searches_give_the_same_findings(text in generate::model()) {
         let expected = plain(&text);
         prop_assume!(expected.is_some());
-        prop_assert_eq!(Some(check(&load(&text), &one_thread()).into()), expected, "{}", text);
+        let model = load(&text);
+        prop_assert_eq!(&Some(check(&model, &one_thread()).into()), &expected, "{}", text);
+        prop_assert_eq!(&Some(reference::optimistic(&model, &one_thread()).into()), &expected, "optimistic:\n{}", text);
     }
 
     #[test]
@@ -51,7 +53,7 @@ proptest! {
 
     #[test]
     fn a_design_that_holds_for_any_number_of_faults_holds_with_more(text in generate::model()) {
-        if plain(&text).is_some() && check(&load(&text), &Limits::default()).is_ok_and(|r| r.any_number_of_faults) {
+        if plain(&text).is_some() && reference::optimistic(&load(&text), &Limits::default()).is_ok_and(|r| r.any_number_of_faults) {
             let more = reference::search(&load_with_faults(&text, Some(4)), MOST_STATES);
             prop_assert!(more.is_none_or(|essence| essence == Essence::Findings([].into())), "{}", text);
         }
@@ -65,6 +67,12 @@ fn both_searches_agree_on_the_examples_with_one_fault() {
         let model = load_with_faults(example.text, Some(1));
         if let Some(expected) = reference::search(&model, MOST_STATES) {
             assert_eq!(Essence::from(check(&model, &one_thread())), expected, "{}", example.path);
+            assert_eq!(
+                Essence::from(reference::optimistic(&model, &one_thread())),
+                expected,
+                "{}",
+                example.path
+            );
             compared += 1;
         }
     }
@@ -74,10 +82,8 @@ fn both_searches_agree_on_the_examples_with_one_fault() {
 #[test]
 fn the_comparison_catches_each_reduction_done_wrong() {
     let mut uncaught = reference::mutants();
-    // The language has no way yet to reach these.
-    uncaught.retain(|mutant| !mutant.0.contains("order of opaque") && !mutant.0.contains("undoes"));
     let (mut runner, models) = (TestRunner::new(config()), generate::model());
-    for _ in 0..2000 {
+    for _ in 0..5000 {
         let text = models.new_tree(&mut runner).unwrap().current();
         let (model, Some(expected)) = (load(&text), plain(&text)) else { continue };
         // A variant that only panics has not shown that a wrong answer would be seen.

@@ -67,10 +67,11 @@ pub fn load(recipe: &Recipe) -> Result<(Image, Spec, Bundle), LoadError> {
         .map_err(|error| LoadError { error, sources: Vec::new() })?;
     let mut loader = Loader::new(recipe);
     let spec = loader.load();
-    let Loader { unit, world, store, project, .. } = loader;
+    let Loader { unit, world, mut store, project, .. } = loader;
     let sources: Vec<Source> = unit.files.iter().map(|file| file.source.clone()).collect();
     match spec {
         Ok(spec) => {
+            store.ids = crate::symmetry::find(&crate::value::Heap::new(&store), &unit, &world);
             let image = Image { shapes: Shapes::of(&unit), unit, world, constants: store };
             Ok((image, Spec { sources, ..spec }, project.map(|project| project.bundle).unwrap_or_default()))
         }

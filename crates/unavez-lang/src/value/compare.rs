@@ -41,7 +41,7 @@ impl Heap<'_> {
         match (a, b) {
             (Value::Str(a), Value::Str(b)) => {
                 self.spend(a.len.min(b.len) as usize / 256)?;
-                Ok(self.str(a) == self.str(b))
+                Ok(self.whole_str(a) == self.whole_str(b))
             }
             (Value::Obj(Kind::Values, _), Value::Obj(Kind::Values, _)) => {
                 Err(refuse("`values()` never equals another `values()`", "compare `list(...)` of each"))
@@ -61,6 +61,18 @@ impl Heap<'_> {
                 _ => Ok(false),
             },
             _ => Ok(number_order(a, b).is_some_and(Ordering::is_eq)),
+        }
+    }
+
+    /// Whether two keys are the same to the letter, unlike `1` and `True`.
+    pub fn is_spelled_alike(&self, a: Value, b: Value) -> bool {
+        match (a, b) {
+            (Value::Str(a), Value::Str(b)) => self.whole_str(a) == self.whole_str(b),
+            (Value::Obj(x, a), Value::Obj(y, b)) => {
+                let (a, b) = (self.items(a), self.items(b));
+                x == y && a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.is_spelled_alike(a, b))
+            }
+            _ => a == b,
         }
     }
 

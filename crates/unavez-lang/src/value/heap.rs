@@ -11,6 +11,7 @@ use unavez_engine::Opaque;
 use super::recent::Recent;
 use super::{Id, Kind, Order, Res, Text, Trap, Value, has_mark, refuse};
 use crate::limits;
+use crate::symmetry::Ids;
 
 /// Strings and objects, each kind in one allocation.
 #[derive(Debug, Default)]
@@ -22,6 +23,8 @@ pub struct Store {
     insertions: i64,
     /// In the constants of a loaded model, the states that its executions have unpacked lately.
     recent: Recent,
+    /// In the same, its interchangeable operations.
+    pub ids: Option<Ids>,
 }
 
 impl Store {
@@ -60,6 +63,7 @@ static NOTHING: Store = Store {
     objects: Vec::new(),
     insertions: 0,
     recent: Recent::new(),
+    ids: None,
 };
 
 pub struct Heap<'a> {
@@ -78,6 +82,10 @@ pub struct Heap<'a> {
     pub opaques: Vec<Opaque>,
     /// For a table that is about to be printed, where its entries are, in the order of a loop.
     pub arranged: foldhash::HashMap<Id, Vec<usize>>,
+    /// The operations to put in place of the interchangeable ones while unpacking.
+    pub renaming: Option<&'a [u8]>,
+    /// Whether code has done what could depend on which of those operations is which.
+    pub tells_apart: Cell<bool>,
 }
 
 impl<'a> Heap<'a> {
@@ -104,6 +112,8 @@ impl<'a> Heap<'a> {
             refused: None,
             opaques: Vec::new(),
             arranged: foldhash::HashMap::default(),
+            renaming: None,
+            tells_apart: Cell::new(false),
         }
     }
 
@@ -165,8 +175,28 @@ impl<'a> Heap<'a> {
         Ok(self.opaques.len() as u32 - 1)
     }
 
+    pub fn ids(&self) -> Option<&'a Ids> {
+        self.constants.ids.as_ref()
+    }
+
+    /// Any use of a string's text may tell operations apart by their ids.
     #[inline]
     pub fn str(&self, text: Text) -> &str {
+        let string = self.whole_str(text);
+        self.watch_ids(string);
+        string
+    }
+
+    #[inline]
+    fn watch_ids(&self, string: &str) {
+        if self.ids().is_some_and(|ids| ids.find(string).next().is_some()) {
+            self.tells_apart.set(true);
+        }
+    }
+
+    /// A string that is only stored, or compared for equality.
+    #[inline]
+    pub fn whole_str(&self, text: Text) -> &str {
         let (start, len) = (text.start as usize, text.len as usize);
         match start.checked_sub(self.constants.text.len()) {
             Some(start) => &self.own.text[start..start + len],
@@ -189,7 +219,29 @@ impl<'a> Heap<'a> {
         Ok(string)
     }
 
+    /// A new string. To spell out an id is to single out its operation.
     pub fn string(&mut self, string: &str) -> Res<Value> {
+        self.watch_ids(string);
+        self.stored_string(string)
+    }
+
+    /// The strings among these values, one after the other.
+    pub fn join(&mut self, pieces: &[Value]) -> Res<Value> {
+        let texts = || {
+            pieces.iter().filter_map(|piece| {
+                if let Value::Str(text) = *piece { Some(self.whole_str(text)) } else { None }
+            })
+        };
+        Self::check_length(texts().map(str::len).sum())?;
+        let whole: String = texts().collect();
+        if self.ids().is_some_and(|ids| !ids.joins_cleanly(texts(), &whole)) {
+            self.tells_apart.set(true);
+        }
+        self.stored_string(&whole)
+    }
+
+    /// A string that some code had made before.
+    pub(super) fn stored_string(&mut self, string: &str) -> Res<Value> {
         Self::check_length(string.len())?;
         if self.own.text.len() + string.len() > limits::TEXT_BYTES {
             return Err(Box::new(Trap::Exhausted));

@@ -27,6 +27,7 @@ pub use number::{Progression, arithmetic, overflow, parse_int};
 pub use order::Contest;
 pub use pack::{Packer, Sharing};
 pub use print::Printer;
+pub use shape::mix;
 pub use trap::{Exc, Res, Trap, refuse, throw};
 pub use unpack::Unpacker;
 

@@ -42,7 +42,7 @@ impl Heap<'_> {
     #[inline]
     pub(super) fn key_order(&self, a: Value, b: Value) -> Ordering {
         match (a, b) {
-            (Value::Str(a), Value::Str(b)) => self.str(a).cmp(self.str(b)),
+            (Value::Str(a), Value::Str(b)) => self.whole_str(a).cmp(self.whole_str(b)),
             (Value::Name(a), Value::Name(b)) => a.cmp(&b),
             (Value::Opaque(a), Value::Opaque(b)) => a.cmp(&b),
             (Value::Obj(x, a), Value::Obj(y, b)) if x == y => self.row_order(self.items(a), self.items(b)),
@@ -54,6 +54,11 @@ impl Heap<'_> {
     fn row_order(&self, a: &[Value], b: &[Value]) -> Ordering {
         let mut orders = a.iter().zip(b).map(|(&a, &b)| self.key_order(a, b));
         orders.find(|order| order.is_ne()).unwrap_or(a.len().cmp(&b.len()))
+    }
+
+    /// Whether the order in which keys are stored is the only one that a loop can have. If not, the engine decides.
+    pub fn sorts_for_certain(&self) -> bool {
+        self.opaques.is_empty() && self.ids().is_none()
     }
 
     /// How two keys sort, or what that depends on.
@@ -112,7 +117,7 @@ impl Heap<'_> {
     pub fn mentions_opaque(&self, key: Value) -> bool {
         match key {
             Value::Opaque(_) => true,
-            Value::Str(text) => !text.ascii && has_mark(self.str(text)),
+            Value::Str(text) => !text.ascii && has_mark(self.whole_str(text)),
             _ => self.parts(key).iter().any(|&part| self.mentions_opaque(part)),
         }
     }

@@ -183,7 +183,7 @@ impl<'a> Packer<'a> {
             Value::Bool(b) => self.bytes.push(if b { tag::TRUE } else { tag::FALSE }),
             Value::Int(n) => self.tagged(tag::INT, ((n << 1) ^ (n >> 63)) as u64),
             Value::Float(x) => self.tagged(tag::FLOAT, x.0.swap_bytes()),
-            Value::Str(text) => self.string(self.heap.str(text), text.ascii),
+            Value::Str(text) => self.string(self.heap.whole_str(text), text.ascii),
             Value::Opaque(opaque) => {
                 let position = self.mention(opaque);
                 self.tagged(tag::OPAQUE, position);

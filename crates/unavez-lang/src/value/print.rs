@@ -86,7 +86,10 @@ impl Printer<'_> {
             Value::Str(text) => self.quote(out, self.heap.str(text))?,
             Value::Opaque(opaque) => out.push_str(&self.opaque(opaque)),
             Value::Answer(answer) => out.push_str(answer.name()),
-            Value::Request(request) => out.push_str(&self.world.requests[request as usize].spec.label),
+            Value::Request(request) => {
+                self.heap.tells_apart.set(true);
+                out.push_str(&self.world.requests[request as usize].spec.label);
+            }
             Value::Service(n) | Value::Guard(n) => out.push_str(&self.world.services[n as usize].name),
             Value::Name(name) => out.push_str(self.unit.name(name)),
             Value::Class(class) => out.push_str(self.for_reader(value, &self.world.class(class).name)?),

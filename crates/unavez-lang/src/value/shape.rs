@@ -7,12 +7,12 @@ impl Heap<'_> {
     /// A hash of a value's first levels in which an opaque value counts only by its colour.
     ///
     /// It only orders entries. A collision may give one state two encodings, never two states one.
-    pub(super) fn shape(&self, value: Value, colour: &dyn Fn(u32) -> u64, depth: usize) -> u64 {
+    pub fn shape(&self, value: Value, colour: &dyn Fn(u32) -> u64, depth: usize) -> u64 {
         match value {
             Value::Opaque(opaque) => mix(1, colour(opaque)),
             Value::Str(text) => {
                 let letter = |c| marked(c).map_or(c.into(), |opaque| !colour(opaque));
-                self.str(text).chars().take(200).map(letter).fold(2, mix)
+                self.whole_str(text).chars().take(200).map(letter).fold(2, mix)
             }
             Value::Obj(kind, id) => {
                 let row = self.items(id);
@@ -32,7 +32,7 @@ impl Heap<'_> {
     }
 }
 
-pub(super) fn mix(hash: u64, word: u64) -> u64 {
+pub fn mix(hash: u64, word: u64) -> u64 {
     let mixed = (hash.rotate_left(23) ^ word).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
     mixed ^ mixed >> 32
 }

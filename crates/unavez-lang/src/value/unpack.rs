@@ -67,17 +67,19 @@ impl<'v> Unpacker<'v> {
         Ok(match tag {
             tag::INT => Value::Int((wide >> 1) as i64 ^ -((wide & 1) as i64)),
             tag::FLOAT => Value::Float(Float(wide.swap_bytes())),
-            tag::STR => heap.string(self.text(index))?,
+            tag::STR => string(heap, self.text(index))?,
             tag::MARKED_STR => {
                 let text = self.text(index);
                 let rename =
                     |c| marked(c).map_or(Ok(c), |at| heap.opaque(self.opaques[at as usize]).map(mark));
                 let renamed: String = text.chars().map(rename).collect::<Res<_>>()?;
-                heap.string(&renamed)?
+                string(heap, &renamed)?
             }
             tag::OPAQUE => Value::Opaque(heap.opaque(self.opaques[index])?),
             tag::ANSWER => Value::Answer(Answer::ALL[index]),
-            tag::REQUEST => Value::Request(small),
+            tag::REQUEST => Value::Request(
+                heap.ids().zip(heap.renaming).map_or(small, |(ids, to)| ids.rename_request(small, to)),
+            ),
             tag::SERVICE => Value::Service(small),
             tag::CLASS => Value::Class(small),
             tag::BUILTIN => Value::Builtin(Builtin::ALL[index]),
@@ -101,10 +103,18 @@ impl<'v> Unpacker<'v> {
         }
         if tag == tag::INSERTED {
             heap.sort_in_order(id)?;
-        } else if tag >= tag::UNSORTED {
+        } else if tag >= tag::UNSORTED || heap.renaming.is_some() && kind.is_table() {
             let row = heap.table_row(kind, heap.items(id))?;
             heap.items_mut(id)?.copy_from_slice(&row);
         }
         Ok(Value::Obj(kind, id))
+    }
+}
+
+#[inline]
+fn string(heap: &mut Heap, text: &str) -> Res<Value> {
+    match heap.renaming.and_then(|to| Some(heap.ids()?.rename(text, to))) {
+        Some(renamed) => heap.stored_string(&renamed),
+        None => heap.stored_string(text),
     }
 }

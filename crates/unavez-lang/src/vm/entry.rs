@@ -38,7 +38,11 @@ impl<'a> Machine<'a> {
 
     /// Runs one of the functions below, and turns what else ends it into a [`Halt`].
     pub fn execute<T>(mut self, execution: impl FnOnce(&mut Self) -> Res<T>) -> Result<T, Halt> {
-        execution(&mut self).map_err(|trap| self.halt(*trap))
+        let result = execution(&mut self).map_err(|trap| self.halt(*trap));
+        if self.heap.tells_apart.get() {
+            self.env.tells_apart();
+        }
+        result
     }
 
     pub(super) fn run_function(&mut self, function: Value, arguments: &[Value]) -> Res<Value> {
@@ -140,7 +144,7 @@ impl<'a> Machine<'a> {
         Ok(attributes)
     }
 
-    fn pack_state(&self, attributes: Value) -> Res<Packed> {
+    pub(super) fn pack_state(&self, attributes: Value) -> Res<Packed> {
         let built_in =
             self.mode.service().is_none_or(|service| self.world.class_of(service).has_library_code);
         self.pack(Sharing::Constants, |packer| packer.attributes(attributes, built_in))

@@ -8,7 +8,7 @@ impl Machine<'_> {
     fn keys(&mut self, source: Value, ordered: bool) -> Res<Vec<Value>> {
         let table = self.heap.table_of(source);
         if let Value::Obj(kind, id) = table
-            && !(ordered && !self.heap.opaques.is_empty())
+            && (!ordered || self.heap.sorts_for_certain())
             && !matches!(self.heap.order(id), Order::Inserted(_))
         {
             self.heap.spend(self.heap.items(id).len() / 4)?;

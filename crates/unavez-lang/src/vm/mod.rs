@@ -26,6 +26,7 @@ mod order;
 mod outside;
 mod primitives;
 mod remote;
+mod rename;
 mod run;
 mod template;
 mod unwind;

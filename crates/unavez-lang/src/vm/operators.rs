@@ -43,9 +43,7 @@ impl Machine<'_> {
         }
         let is_view = |value: Value| matches!(value.kind(), Some(Kind::Keys | Kind::Items));
         match (op, a, b) {
-            (Add, Value::Str(a), Value::Str(b)) => {
-                self.heap.string(&[self.heap.str(a), self.heap.str(b)].concat())
-            }
+            (Add, Value::Str(_), Value::Str(_)) => self.heap.join(&[a, b]),
             (Add, Value::Obj(x @ (Kind::Tuple | Kind::List), a), Value::Obj(y, b)) if x == y => {
                 self.heap.make(x, &[self.heap.items(a), self.heap.items(b)].concat())
             }

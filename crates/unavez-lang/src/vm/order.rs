@@ -71,7 +71,11 @@ impl Machine<'_> {
         let Value::Obj(kind, id) = table else { return Ok(Vec::new()) };
         let mut places = self.heap.places(kind, id);
         self.heap.spend(places.len() / 4)?;
-        if !ordered || self.heap.opaques.is_empty() || self.heap.order(id) != Order::ByKey {
+        if !ordered || places.len() < 2 || self.heap.order(id) != Order::ByKey {
+            return Ok(places);
+        }
+        self.rank_operations(id, &mut places)?;
+        if self.heap.opaques.is_empty() {
             return Ok(places);
         }
         // The plain keys are sorted already, and each of the others finds its place among them.

@@ -22,7 +22,7 @@ pub struct Call {
 }
 
 impl Call {
-    fn write(&self, packer: &mut Packer) -> Res<()> {
+    pub(super) fn write(&self, packer: &mut Packer) -> Res<()> {
         for number in [self.method.0 as usize, self.within.into(), self.caught, self.names.len()] {
             packer.number(number);
         }
@@ -178,7 +178,7 @@ impl<'a> Machine<'a> {
         Unpacker::new(packed.view()).value(&mut self.heap)
     }
 
-    fn write_attempt(&self, role: usize, service: u32, packer: &mut Packer) -> Res<()> {
+    pub(super) fn write_attempt(&self, role: usize, service: u32, packer: &mut Packer) -> Res<()> {
         packer.number(role);
         packer.number(service as usize);
         packer.value(self.reads)?;

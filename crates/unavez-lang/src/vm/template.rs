@@ -7,7 +7,7 @@ use crate::value::{Exc, FormatSpec, Heap, Kind, Res, Text, Value, has_mark, refu
 impl Machine<'_> {
     /// `str(value)`, or `repr(value)` with the conversion `r`.
     pub(super) fn stringify(&mut self, value: Value, conversion: Option<char>) -> Res<String> {
-        if !self.heap.opaques.is_empty() && value.kind().is_some() {
+        if !self.heap.sorts_for_certain() && value.kind().is_some() {
             self.heap.arranged.clear();
             for table in self.heap.objects_in([value]) {
                 if table.kind().is_some_and(Kind::is_table) {
@@ -49,12 +49,7 @@ impl Machine<'_> {
 
     /// Joins the top `count` strings.
     pub(super) fn concat(&mut self, count: usize) -> Res<Value> {
-        let mut text = String::new();
-        for &piece in &self.stack[self.stack.len() - count..] {
-            text.push_str(self.keyword(piece));
-            Heap::check_length(text.len())?;
-        }
-        self.heap.string(&text)
+        self.heap.join(&self.stack[self.stack.len() - count..])
     }
 
     pub(super) fn percent_format(&mut self, template: Text, operand: Value) -> Res<Value> {

@@ -10,9 +10,33 @@ pub struct Link {
     pub to: Id,
 }
 
+/// The fault-free edges from a state that differ in the order of a shuffled loop. Any of them may be the real one.
+pub struct Fork {
+    pub from: Id,
+    pub to: Vec<Id>,
+}
+
+pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, mut forks: Vec<Fork>, needed: Reach) {
+    let mut open = spread_along(store, batches, needed);
+    loop {
+        let mut progress = false;
+        forks.retain(|fork| {
+            let own = store.header(fork.from).reach;
+            let sure = fork.to.iter().fold(Reach::ALL, |sure, &to| Reach(sure.0 & store.header(to).reach.0));
+            progress |= !own.covers(needed) && !own.covers(sure);
+            store.extend_reach(fork.from, sure);
+            !(own | sure).covers(needed)
+        });
+        if !progress {
+            return;
+        }
+        open = spread_along(store, vec![open], needed);
+    }
+}
+
 /// Edges come roughly in the order of the search, so one sweep from the last to the first decides
-/// nearly all states. The rest are indexed, which bounds the cost.
-pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, needed: Reach) {
+/// nearly all states. The rest are indexed, which bounds the cost, and returned.
+fn spread_along(store: &mut Store, batches: Vec<Vec<Link>>, needed: Reach) -> Vec<Link> {
     let mut open = Vec::new();
     for link in batches.into_iter().rev().flatten() {
         if !pull(store, link, needed) {
@@ -38,6 +62,7 @@ pub fn spread(store: &mut Store, batches: Vec<Vec<Link>>, needed: Reach) {
             }
         }
     }
+    open
 }
 
 /// Whether the edge's source has all that it needs afterwards.

@@ -11,15 +11,14 @@ mod worker;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use super::growth::Probe;
-use super::{Origin, Witness};
+use super::{Origin, Plan, Witness};
 use crate::host::Workers;
-use crate::machine::{FaultKinds, Machine, Reach};
-use crate::reduction::Mutant;
-use crate::reduction::merging::Granularity;
+use crate::machine::{FaultKinds, Machine, Reach, Transition};
+use crate::reduction::{Mutant, Reductions, stability};
 use crate::report::{Cut, Growth, Property};
 use crate::run::{Failure, Run};
 use crate::space::Expander;
-use backward::Link;
+use backward::{Fork, Link};
 use frontier::{Batch, Frontier};
 use store::{Id, SHARD_WORDS, SHARDS, Store};
 use worker::{Inbox, Round, Sighting, Worker};
@@ -35,15 +34,18 @@ const CHUNK: usize = 64;
 struct Layer {
     states: Vec<Vec<Id>>,
     links: Vec<Vec<Link>>,
+    shuffled: Vec<(Id, Transition, Box<[u64]>)>,
 }
 
 pub struct Exploration<'a> {
     machine: &'a Machine<'a>,
     origin: &'a Origin,
     threads: &'a Workers,
-    pub granularity: Granularity,
-    /// If it differs, the exploration stopped because its own granularity may hide a finding in this model.
-    sound: Granularity,
+    plan: Plan,
+    /// If it differs, the exploration stopped because its own plan may hide a finding, or can be bettered.
+    next: Plan,
+    /// The number of states at which the stable calls were last validated.
+    validated: u64,
     store: Store,
     frontier: Frontier,
     layers: Vec<Layer>,
@@ -59,15 +61,16 @@ pub struct Exploration<'a> {
 }
 
 impl<'a> Exploration<'a> {
-    /// Ends early at an error in the model, at a limit, or when it needs another granularity.
+    /// Ends early at an error in the model, at a limit, or when it needs another plan.
     /// `witnesses` are those of an earlier exploration.
-    pub fn run(run: &Run<'a>, origin: &'a Origin, granularity: Granularity, witnesses: Vec<Witness>) -> Self {
+    pub fn run(run: &Run<'a>, origin: &'a Origin, plan: Plan, witnesses: Vec<Witness>) -> Self {
         let mut exploration = Self {
             machine: run.machine(),
             origin,
             threads: run.workers(),
-            granularity,
-            sound: granularity,
+            plan,
+            next: plan,
+            validated: 0,
             store: Store::default(),
             frontier: Frontier::new(origin.allowance),
             layers: (0..=origin.allowance).map(|_| Layer::default()).collect(),
@@ -86,10 +89,21 @@ impl<'a> Exploration<'a> {
         exploration
     }
 
-    /// The granularity to start again with, if its own proved unsound and there is reason to go on.
-    pub fn must_restart(&self) -> Option<Granularity> {
-        let goes_on = self.machine.budget.cut().is_none() && self.error().is_none();
-        (self.sound != self.granularity && goes_on).then_some(self.sound)
+    /// The plan to start again with, if there is another and there is reason to go on.
+    pub fn must_restart(&self) -> Option<Plan> {
+        (self.next != self.plan && self.machine.budget.cut().is_none()).then_some(self.next)
+    }
+
+    /// The witnesses whose keys mean the same under any later plan.
+    pub fn into_lasting_witnesses(mut self) -> Vec<Witness> {
+        self.witnesses.retain(|witness| !witness.reductions.is_optimistic());
+        self.witnesses
+    }
+
+    /// The reductions that later searches can use. What rests on seeing every state is off unless it has.
+    pub fn checked_reductions(&self) -> Reductions {
+        let reductions = self.plan.reductions;
+        if self.judged { reductions } else { reductions.relying_on_stability(false).granularity.into() }
     }
 
     pub fn states(&self) -> u64 {
@@ -103,7 +117,7 @@ impl<'a> Exploration<'a> {
 
     /// Every run with fewer faults than this has been covered.
     pub fn finished_layers(&self) -> u32 {
-        if self.sound == self.granularity || self.error().is_some() { self.frontier.lowest } else { 0 }
+        if self.next == self.plan { self.frontier.lowest } else { 0 }
     }
 
     pub fn error(&self) -> Option<&Witness> {
@@ -127,7 +141,7 @@ impl<'a> Exploration<'a> {
         let shards =
             [true, false].into_iter().flat_map(|top| store.shards.iter().map(move |table| (table, top)));
         self.threads.for_each(store.len() as usize > 64 * CHUNK, shards, |(table, top)| {
-            let mut expander = Expander::new(machine, self.granularity);
+            let mut expander = Expander::new(machine, self.plan.reductions);
             for at in table.positions().take_while(|_| closed.load(Ordering::Relaxed)) {
                 let faults = u32::from(table.header(at).faults);
                 if (faults == most) != top {
@@ -145,13 +159,23 @@ impl<'a> Exploration<'a> {
                 }
             }
         });
-        closed.into_inner() && !machine.faults_withheld() && !machine.is_truncated()
+        // Edges beyond the budget may have told operations apart, or changed a service in a new way.
+        let is_told_apart = self.plan.reductions.symmetric && machine.is_told_apart();
+        let is_in_doubt = is_told_apart || machine.faults_withheld() || machine.is_truncated();
+        closed.into_inner()
+            && !is_in_doubt
+            && stability::validate(machine, self.threads)
+            && machine.budget.cut().is_none()
     }
 
     fn explore(&mut self) {
-        while !self.judged && self.sound == self.granularity && self.error().is_none() {
+        while !self.judged && self.next == self.plan && self.error().is_none() {
             if self.machine.budget.poll().is_some() {
-                // An unexplored state counts as good, so that a cut never invents a finding.
+                // An unexplored state counts as good, so that a cut never invents a finding. So does every
+                // state if calls were taken for stable, since there is no time to validate that.
+                if self.plan.reductions.relies_on_stability() {
+                    return;
+                }
                 self.frontier.waiting().for_each(|id| self.store.extend_reach(id, Reach::ALL));
                 (self.frontier.lowest..=self.origin.allowance).for_each(|faults| self.judge(faults, false));
                 self.judged = true;
@@ -159,11 +183,30 @@ impl<'a> Exploration<'a> {
                 self.round(&batch);
                 self.look_for_growth(&batch);
                 self.collect(batch);
-            } else if !self.machine.is_truncated() {
+                if self.store.len() > 4 * self.validated.max(self.machine.variant.patience()) {
+                    self.validate();
+                }
+            } else if self.validate() && !self.machine.is_truncated() {
                 self.judge(self.frontier.lowest, true);
                 self.judged = !self.frontier.rise();
             }
+            self.next = self.next.after(self.machine, self.store.len(), !self.witnesses.is_empty());
         }
+        if self.next.reductions.symmetric != self.plan.reductions.symmetric && self.plan.reductions.symmetric
+        {
+            self.witnesses.retain(|witness| !witness.reductions.symmetric);
+        } else if self.error().is_some() {
+            self.next = self.plan;
+        }
+    }
+
+    /// Whether all the calls that were taken for stable are so, as far as the states so far show.
+    fn validate(&mut self) -> bool {
+        self.validated = self.store.len();
+        if self.plan.reductions.relies_on_stability() && !stability::validate(self.machine, self.threads) {
+            self.next = self.next.after_refutation();
+        }
+        self.next == self.plan && self.machine.budget.cut().is_none()
     }
 
     fn round(&mut self, batch: &Batch) {
@@ -172,7 +215,7 @@ impl<'a> Exploration<'a> {
             Round { faults: batch.faults, spent: origin.spent, allowance: origin.allowance - batch.faults };
         let shared = batch.states.len() > 4 * CHUNK;
         let count = threads.count(shared);
-        workers.resize_with(count.max(workers.len()), || Worker::new(machine, self.granularity));
+        workers.resize_with(count.max(workers.len()), || Worker::new(machine, self.plan.reductions));
         let (workers, taken) = (&mut workers[..count], AtomicUsize::new(0));
         threads.for_each(shared, workers.iter_mut(), |worker| {
             while let Some(chunk) = batch.states.chunks(CHUNK).nth(taken.fetch_add(1, Ordering::Relaxed)) {
@@ -207,7 +250,8 @@ impl<'a> Exploration<'a> {
         for worker in &mut self.workers {
             worker.outboxes.iter_mut().for_each(Vec::clear);
             worker.reaching.drain(..).for_each(|(id, reach)| self.store.extend_reach(id, reach));
-            self.sound = self.sound.meet(worker.sound);
+            self.layers[batch.faults as usize].shuffled.append(&mut worker.shuffled);
+            self.next.reductions.granularity = self.next.reductions.granularity.meet(worker.sound);
             sightings.append(&mut worker.sightings);
             self.fails_freely |= worker.fails_freely;
         }
@@ -223,7 +267,7 @@ impl<'a> Exploration<'a> {
         if self.growth.is_none() && batch.faults == self.frontier.lowest && self.probe.is_due(machine, states)
         {
             let path = |&id: &Id| [vec![self.origin.key.clone()], self.store.path(id)].concat();
-            self.growth = self.probe.pump(machine, self.granularity, &batch.states, path);
+            self.growth = self.probe.pump(machine, self.plan.reductions, &batch.states, path);
         }
         if self.growth.is_some() && !machine.budget.limits.persist && Probe::has_seen_enough(machine, states)
         {
@@ -233,9 +277,14 @@ impl<'a> Exploration<'a> {
 
     /// Finds the states of a layer that cannot reach a good end.
     fn judge(&mut self, faults: u32, finished: bool) {
-        let Layer { states, links } = std::mem::take(&mut self.layers[faults as usize]);
+        let Layer { states, links, shuffled } = std::mem::take(&mut self.layers[faults as usize]);
         let needed = self.origin.needed(faults);
-        backward::spread(&mut self.store, links, needed);
+        let fork = |edges: &[(Id, Transition, Box<[u64]>)]| {
+            let to = edges.iter().map(|(.., key)| self.store.find(key).expect("every successor is stored"));
+            Fork { from: edges[0].0, to: to.collect() }
+        };
+        let forks = shuffled.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).rev().map(fork).collect();
+        backward::spread(&mut self.store, links, forks, needed);
         let mut lost: Vec<(Property, Id)> = Vec::new();
         for id in states.into_iter().flatten() {
             let property = self.store.header(id).reach.violation(needed);
@@ -249,17 +298,16 @@ impl<'a> Exploration<'a> {
             lost.retain(|(property, _)| *property != Property::NeverDone);
         }
         for (property, id) in lost {
-            if property == Property::Stuck {
-                self.sound = self.sound.after_stuck(self.machine);
-            }
+            self.next.reductions.granularity =
+                self.next.reductions.granularity.after_loss(self.machine, &property);
             self.witness(Sighting { failure: property.into(), id, faults });
         }
     }
 
     fn witness(&mut self, Sighting { failure, id, faults }: Sighting) {
         if self.witnesses.iter().all(|witness| witness.failure != failure) {
-            let (granularity, keys) = (self.granularity, self.store.path(id));
-            self.witnesses.push(Witness { failure, granularity, keys, kinds: FaultKinds::MAX, faults });
+            let (reductions, keys) = (self.plan.reductions, self.store.path(id));
+            self.witnesses.push(Witness { failure, reductions, keys, kinds: FaultKinds::MAX, faults });
         }
     }
 }

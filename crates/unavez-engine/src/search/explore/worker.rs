@@ -5,8 +5,10 @@ use smallvec::SmallVec;
 use super::FIRST_COUNT_STANDS;
 use super::backward::Link;
 use super::store::{Id, SHARDS, Store, shard_of};
-use crate::machine::{FaultKinds, Machine, Reach};
+use crate::machine::{FaultKinds, Machine, Reach, Transition};
+use crate::reduction::Reductions;
 use crate::reduction::merging::Granularity;
+use crate::reduction::operations::ANY_ORDER_WILL_DO;
 use crate::run::Failure;
 use crate::space::Expander;
 use crate::space::table::{Header, Table, same};
@@ -36,6 +38,8 @@ pub struct Worker<'m> {
     /// For each shard, successors as a header and a key. A reach in the header asks for a [`Link`].
     pub outboxes: [Vec<u64>; SHARDS],
     pub reaching: Vec<(Id, Reach)>,
+    /// The fault-free edges through a shuffled loop: the state, the block's first step, and the successor's key.
+    pub shuffled: Vec<(Id, Transition, Box<[u64]>)>,
     /// Each failure once.
     pub sightings: Vec<Sighting>,
     /// The granularity that is sound, for all that it has seen.
@@ -46,21 +50,23 @@ pub struct Worker<'m> {
 }
 
 impl<'m> Worker<'m> {
-    pub fn new(machine: &'m Machine<'m>, granularity: Granularity) -> Self {
+    pub fn new(machine: &'m Machine<'m>, reductions: Reductions) -> Self {
         Self {
-            expander: Expander::new(machine, granularity),
+            expander: Expander::new(machine, reductions),
             previous: Vec::new(),
             outboxes: Default::default(),
             reaching: Vec::new(),
+            shuffled: Vec::new(),
             sightings: Vec::new(),
-            sound: granularity,
+            sound: reductions.granularity,
             met: 0,
             fails_freely: false,
         }
     }
 
     pub fn expand(&mut self, round: Round, store: &Store, id: Id) {
-        let Self { expander, previous, outboxes, reaching, sightings, sound, met, fails_freely } = self;
+        let Self { expander, previous, outboxes, reaching, shuffled, sightings, sound, met, fails_freely } =
+            self;
         let machine = expander.machine;
         if u32::from(store.header(id).faults) < round.faults {
             return;
@@ -84,7 +90,9 @@ impl<'m> Worker<'m> {
         expander.successors(round.allowance, |mut successor| {
             let (edge, count) = (successor.block.last, successor.block.faults.count);
             *met |= successor.block.faults.kinds;
-            machine.coverage.step(edge, round.spent + round.faults + count);
+            for prefix in successor.block.prefixes() {
+                machine.coverage.step(prefix.last, round.spent + round.faults + prefix.faults.count);
+            }
             if !edge.is_clean() {
                 Failure::all_in(edge).for_each(|failure| note(failure, count));
                 *sound = sound.after(machine, edge);
@@ -93,10 +101,17 @@ impl<'m> Worker<'m> {
             if !edge.continues() {
                 return reach = if count == 0 { Reach::ALL } else { reach };
             }
-            let key = successor.key();
+            let (block, key) = (successor.block, successor.key());
+            let mut reach = if count == 0 { wanted } else { Reach::default() };
+            if reach != Reach::default()
+                && block.steps().any(|step| step.is_shuffled())
+                && !machine.variant.is(ANY_ORDER_WILL_DO)
+            {
+                shuffled.extend(block.steps().last().map(|first| (id, first.transition, key.into())));
+                (reach, previous_count) = (Reach::default(), u32::MAX);
+            }
             // Different faults in one call often come to the same.
             if !(same(key, own_key) || count >= previous_count && same(key, previous)) {
-                let reach = if count == 0 { wanted } else { Reach::default() };
                 let header =
                     Header { link: id.0, faults: (round.faults + count) as u8, reach, len: key.len() as u32 };
                 let outbox = &mut outboxes[shard_of(key)];
@@ -106,7 +121,8 @@ impl<'m> Worker<'m> {
                     outbox.push(word);
                     previous.push(word);
                 }
-                previous_count = count;
+                // An edge that asks for no link cannot stand for one that does.
+                previous_count = if reach == Reach::default() { count.max(1) } else { count };
             }
         });
         if machine.is_truncated() {

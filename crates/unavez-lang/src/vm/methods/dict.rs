@@ -71,7 +71,7 @@ impl Machine<'_> {
             self.heap.spend(self.heap.parts(table).len() / 64)?;
             return Ok(Some(self.heap.parts(table)[at]));
         }
-        if !self.heap.opaques.is_empty() {
+        if !self.heap.sorts_for_certain() {
             return Ok(pick(&self.collect(table, true)?, 1));
         }
         Ok(pick(self.heap.parts(table), table.kind().map_or(1, Kind::stride)))

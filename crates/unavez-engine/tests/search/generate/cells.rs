@@ -1,9 +1,10 @@
-//! Small random models that use every feature that a reduction could get wrong.
+//! One handler and a helper, on services that lock, wait, choose and watch who is running.
 
-use proptest::collection::vec;
 use proptest::option::weighted;
 use proptest::prelude::*;
-use proptest::sample::{select, subsequence};
+use proptest::sample::select;
+
+use super::{faults, indent, joined, one_of};
 
 const CELL: &str = r#"
 class Cell:
@@ -89,7 +90,8 @@ const PROTOCOL_CALLS: [&str; 12] = [
 ];
 
 /// Pairs of statements whose interplay is too rare to wait for.
-const IDIOMS: [&str; 4] = [
+const IDIOMS: [&str; 5] = [
+    "a.sign()\ntry:\n    a.unlock()\nexcept Timeout:\n    assert a.unlock()",
     "assert not a.busy()\na.sign()",
     "a.wait_for(int(req == second))\na.put(1)",
     "a.lock()\nassert a.unlock()",
@@ -97,12 +99,20 @@ const IDIOMS: [&str; 4] = [
 ];
 
 /// Handlers in which it matters how long an answer takes.
-const SLOW_ANSWERS: [&str; 5] = [
+const SLOW_ANSWERS: [&str; 7] = [
     "assert not b.get()\nb.put(1)\nreturn DONE",
     "if b.get():\n    pay.cancel(req)\n    assert not b.get()\npay.act(req, key=req.id)\nb.put(1)\nreturn DONE",
     "if b.get():\n    pay.act(req)\n    assert not b.get()\nb.put(1)\nreturn REJECTED",
     "if b.bump():\n    return ACCEPTED\nreturn UNKNOWN",
     "assert not a.busy()\na.sign()\nreturn UNKNOWN",
+    "late = a.busy()\nif not late:\n    a.sign()\nb.lock()\nb.unlock()\nreturn ACCEPTED if late else UNKNOWN",
+    "pay.act(req)\nassert rows.get(0)\nreturn DONE",
+];
+
+/// Jobs of two workers to which it matters where the other one stands.
+const RIVALS: [&str; 2] = [
+    "assert not a.busy()\na.sign()\nrows.get(0)",
+    "if rows.get(1) is None:\n    rows.put(1, 1)\n    assert not b.bump()",
 ];
 
 const PREDICATES: [&str; 6] = [
@@ -114,21 +124,6 @@ const PREDICATES: [&str; 6] = [
     "1 // (2 - b.value) >= 0",
 ];
 
-const KINDS: [&str; 8] = [
-    "duplicate",
-    "crash",
-    "lost-request",
-    "lost-reply",
-    "late-request",
-    "give-up",
-    "stale-read",
-    "key-expiry",
-];
-
-fn indent(block: &str) -> String {
-    block.lines().map(|line| format!("    {line}\n")).collect()
-}
-
 fn call(acts: bool) -> BoxedStrategy<String> {
     let cell = (select(&["a", "a", "b"][..]), select(&CELL_CALLS[..]))
         .prop_map(|(cell, call)| format!("{cell}.{call}"));
@@ -136,19 +131,8 @@ fn call(acts: bool) -> BoxedStrategy<String> {
     if acts { prop_oneof![1 => cell, 4 => protocol].boxed() } else { cell.boxed() }
 }
 
-fn body(acts: bool, exits: &'static [&'static str], most: usize) -> impl Strategy<Value = String> {
-    let exit = || select(exits).prop_map(str::to_owned);
-    let simple = || prop_oneof![call(acts), exit()];
-    let statement = prop_oneof![
-        5 => call(acts),
-        2 => select(&IDIOMS[..]).prop_map(str::to_owned),
-        3 => (select(&["", "not "][..]), call(acts), simple()).prop_map(|(not, test, then)| format!("if {not}{test}:\n    {then}")),
-        2 => (call(acts), simple()).prop_map(|(tried, then)| format!("try:\n    {tried}\nexcept Timeout:\n    {then}")),
-        1 => call(acts).prop_map(|tried| format!("while True:\n    try:\n        {tried}\n        break\n    except Timeout:\n        pass")),
-        1 => call(acts).prop_map(|test| format!("assert not {test}")),
-    ];
-    (vec(statement, 1..=most), exit())
-        .prop_map(|(statements, exit)| indent(&format!("key = unique()\n{}\n{exit}", statements.join("\n"))))
+fn body(acts: bool, exits: &'static [&'static str], most: usize) -> BoxedStrategy<String> {
+    super::body(call(acts), &IDIOMS, exits, most)
 }
 
 fn services() -> impl Strategy<Value = String> {
@@ -159,18 +143,13 @@ fn services() -> impl Strategy<Value = String> {
     })
 }
 
-fn bounds() -> impl Strategy<Value = String> {
-    let second = select(
-        &["first", "request('y')", "request('y')", "request('y', after=first)", "request('x', event=2)"][..],
-    );
-    (second, 0..=2, subsequence(&KINDS[..], 1..=6)).prop_map(|(second, faults, kinds)| {
-        let kinds: Vec<_> = kinds.iter().map(|kind| format!("{kind:?}")).collect();
-        format!(
-            "first = request('x')\nsecond = {second}\nmax_faults({faults})\nassume_no({})\n",
-            kinds.join(", ")
-        )
-    })
-}
+const SECOND_REQUEST: [&str; 5] = [
+    "second = first",
+    "second = request('y')",
+    "second = request('y')",
+    "second = request('y', after=first)",
+    "second = request('x', event=2)",
+];
 
 fn roles(acts: bool) -> impl Strategy<Value = String> {
     const BINDING: [&str; 7] = [
@@ -195,20 +174,29 @@ fn roles(acts: bool) -> impl Strategy<Value = String> {
     (handler, weighted(0.4, helper)).prop_map(|(handler, helper)| handler + &helper.unwrap_or_default())
 }
 
+/// Roles whose bug needs two workers at once, and nothing else in the way.
+fn overlaps() -> impl Strategy<Value = String> {
+    let handler = |body: &str| format!("@handler(does=[pay])\ndef serve(req):\n{}", indent(body));
+    let job = |body: &str| format!("@job(workers=2)\ndef rival():\n{}", indent(body));
+    prop_oneof![
+        3 => select(&SLOW_ANSWERS[..]).prop_map(handler),
+        1 => select(&RIVALS[..]).prop_map(move |body| job(body) + &handler("return UNKNOWN")),
+    ]
+}
+
 fn predicate(decorator: &'static str) -> impl Strategy<Value = String> {
     let text = move |test| format!("@{decorator}\ndef {decorator}_holds():\n    return {test}\n");
     weighted(0.3, select(&PREDICATES[..]).prop_map(text)).prop_map(Option::unwrap_or_default)
 }
 
-/// The text of a model.
-pub fn model() -> impl Strategy<Value = String> {
-    let roles = any::<bool>().prop_flat_map(roles);
-    [
+pub fn model() -> BoxedStrategy<String> {
+    joined([
         services().boxed(),
-        bounds().boxed(),
-        roles.boxed(),
+        one_of(&["first = request('x')"]),
+        one_of(&SECOND_REQUEST),
+        faults(2),
+        prop_oneof![2 => any::<bool>().prop_flat_map(roles), 1 => overlaps()].boxed(),
         predicate("invariant").boxed(),
         predicate("eventually").boxed(),
-    ]
-    .prop_map(|parts| parts.join("\n"))
+    ])
 }

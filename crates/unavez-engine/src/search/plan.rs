@@ -1,0 +1,51 @@
+//! Which reductions an exploration uses, and when it starts again with others.
+
+use crate::host::Workers;
+use crate::machine::Machine;
+use crate::reduction::merging::Granularity;
+use crate::reduction::operations::IGNORES_DIFFERENCES;
+use crate::reduction::{Reductions, stability};
+
+/// Each refutation costs an exploration, so after this many no call is taken for stable.
+const MOST_REFUTATIONS: u32 = 12;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Plan {
+    pub reductions: Reductions,
+    /// Whether the optimistic reductions have been switched on, whatever became of them.
+    has_tried: bool,
+    refutations: u32,
+}
+
+impl Plan {
+    pub const FIRST: Self = Self {
+        reductions: Reductions { granularity: Granularity::BLOCKS, symmetric: false },
+        has_tried: false,
+        refutations: 0,
+    };
+
+    /// The plan for an exploration that has got this far.
+    pub fn after(mut self, machine: &Machine, states: u64, fails: bool) -> Self {
+        if !self.has_tried && states > machine.variant.patience() {
+            (self.reductions, self.has_tried) = (self.reductions.optimistic(machine, fails), true);
+        }
+        let told_apart = machine.is_told_apart() && !machine.variant.is(IGNORES_DIFFERENCES);
+        self.reductions.symmetric &=
+            !told_apart && !(machine.has_shuffled() && (fails || machine.coverage.raises_freely()));
+        self
+    }
+
+    pub fn after_refutation(self) -> Self {
+        let reductions = self.reductions.relying_on_stability(self.refutations < MOST_REFUTATIONS);
+        Self { reductions, refutations: self.refutations + 1, ..self }
+    }
+
+    /// Clears what an earlier exploration has left in the machine, and draws its lessons.
+    pub fn prepare(self, machine: &Machine, workers: &Workers) {
+        machine.coverage.forget_exceptions();
+        stability::forget(machine);
+        if self.reductions.relies_on_stability() {
+            stability::learn(machine, workers);
+        }
+    }
+}
