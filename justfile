@@ -31,6 +31,11 @@ bench *sections:
 wheel:
     maturin build --release --out dist
 
+# Build the lab as a static site into target/site/; name a folder to add its lessons
+[no-cd]
+site lessons="":
+    {{ quote(justfile_directory() / "crates/unavez-lab-wasm/build-site") }} {{ if lessons == "" { "" } else { quote(lessons) } }}
+
 # Do all that CI does
 ci:
     bash .ci/run

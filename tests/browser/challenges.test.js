@@ -38,6 +38,23 @@ const WINS = [
   ["expired key", "sender order-1", "A lost reply", "world key expiry", "sender order-1", "B act"],
 ];
 
+/** The same for those after the one that cannot be broken. */
+const LATER_WINS = [
+  [
+    "sender → checkout",
+    "A find",
+    "A act",
+    "A DONE",
+    "sender → refund",
+    "B cancel",
+    "B DONE",
+    "sender → checkout",
+    "C find",
+    "C act",
+  ],
+  ["sender process 1", "sender process 2", "A insert", "B insert", "A act", "B act"],
+];
+
 test("the whole course, played move by move", async (t) => {
   const page = await (await start(t)).open("challenges");
   for (const [index, [cause, ...moves]] of WINS.entries()) {
@@ -50,8 +67,14 @@ test("the whole course, played move by move", async (t) => {
   await shows(page, ".kicker", "Challenge 11 of");
   await key(page, "shortest").click();
   await shows(page, ".outcome", "You may stop trying");
-  assert.equal(await page.locator(".trail .solved").count(), 11);
   await key(page, "next").click();
+  for (const [index, moves] of LATER_WINS.entries()) {
+    await shows(page, ".kicker", `Challenge ${index + 12} of`);
+    await play(page, moves);
+    await shows(page, ".outcome h3", "You broke it");
+    assert.equal(await page.locator(".trail .solved").count(), index + 12);
+    await key(page, "next").click();
+  }
   await shows(page, "h1", "your own system");
   assert.doesNotMatch(await page.locator("main").textContent(), /undefined/);
 });

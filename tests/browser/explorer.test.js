@@ -3,20 +3,26 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
-import { SERVER_ONLY, UNAVEZ, check, drawn, key, move, scratch, shows, start, steps, until } from "./lab.js";
+import {
+  SERVER_ONLY,
+  UNAVEZ,
+  check,
+  downloads,
+  drawn,
+  key,
+  move,
+  play,
+  scratch,
+  shows,
+  start,
+  steps,
+} from "./lab.js";
 import { BROKEN, ENDLESS, REPAIRED, VAST, typed } from "./models.js";
 
 /** Saves the run, and gives the printed command to a shell in the folder of the downloads. */
 async function replay(t, page, files) {
-  const downloads = [];
-  const keep = (download) => downloads.push(download);
-  page.on("download", keep);
-  await key(page, "trace").click();
+  const cwd = scratch(t, await downloads(page, "trace", files));
   const command = await page.locator(".command").textContent();
-  await until(() => downloads.length === files);
-  page.off("download", keep);
-  const cwd = scratch(t);
-  for (const download of downloads) await download.saveAs(join(cwd, download.suggestedFilename()));
   const env = { PATH: `${dirname(UNAVEZ)}:${process.env.PATH}` };
   const { status, stderr } = spawnSync("sh", ["-c", command], { cwd, env, encoding: "utf8" });
   assert.equal(stderr, "");
@@ -67,13 +73,39 @@ test("a loaded finding marks its lines and its harm, and state and diagram end a
   await key(page, "model").selectOption("example/timeout_as_failure");
   await shows(page, ".finding", "REJECTED");
   await key(page, "finding-0").click();
-  await shows(page, ".editor .row.used", /return REJECTED.*step 3/);
+  await shows(page, ".editor .row", /return REJECTED.*step 3/);
   const colour = await page
     .locator(".harmed td")
     .last()
     .evaluate((cell) => getComputedStyle(cell).color);
   const [red, green] = colour.match(/\d+/g).map(Number);
   assert.ok(red > 2 * green, colour);
+});
+
+test("a what-if and its lines come with a finding, and on request with a run that was played", async (t) => {
+  const page = await (await start(t)).open("explorer/example/check_then_insert");
+  await key(page, "finding-0").click();
+  await shows(page, ".tried", /^If .*finding 2 would remain/);
+  await shows(page, ".editor .row.what-if", "ops.");
+
+  await key(page, "restart").click();
+  await steps(page, 0);
+  assert.equal(await page.locator(".row.what-if").count(), 0);
+  await play(page, [
+    "sender order-1",
+    "sender duplicate",
+    "B get",
+    "A get",
+    "B put",
+    "A put",
+    "B act",
+    "A act",
+  ]);
+  await key(page, "what-if").click();
+  await shows(page, ".tried", /^If /);
+  await key(page, "es").click();
+  await shows(page, ".tried", /^Si /);
+  await shows(page, ".editor .row.what-if", "ops.");
 });
 
 test("the printed command replays a run of a built-in or edited model", async (t) => {

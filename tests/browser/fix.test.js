@@ -22,7 +22,7 @@ test("after a win the learner's code is broken again, refused or accepted", asyn
     "violated",
   );
   await shows(page, ".outcome", "Not yet");
-  assert.ok(await page.locator(".editor .row.used").count());
+  assert.ok(await page.locator(".editor .note").count());
 
   await submit(`max_faults(0)\n${code}`, "weakened");
   await shows(page, ".dodges", "max_faults");

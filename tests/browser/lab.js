@@ -3,13 +3,15 @@
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { tmpdir } from "node:os";
 import { extname, join } from "node:path";
 import { createInterface } from "node:readline";
+import { after } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
+// Later versions of Playwright send a command that Firefox ESR does not have.
 import { chromium, firefox } from "playwright-core";
 
 /** With `SITE`, the tests run against copies of that static site; with `FIREFOX`, in that browser. */
@@ -39,11 +41,13 @@ export function scratch(test, files = {}) {
 
 async function serveLab(port, args) {
   const server = spawn(UNAVEZ, ["lab", "--port", port, "--no-open", ...args], {
-    stdio: ["ignore", "pipe", "inherit"],
+    stdio: ["ignore", "pipe", "pipe"],
   });
-  const ended = once(server, "exit");
+  let said = "";
+  server.stderr.on("data", (text) => (said += text));
+  const ended = once(server, "close");
   const [address] = await Promise.race([once(createInterface(server.stdout), "line"), ended]);
-  assert.match(String(address), /^http:\/\/127\.0\.0\.1:\d+/);
+  assert.match(String(address), /^http:\/\/127\.0\.0\.1:\d+/, said);
   return { address, pid: server.pid, stop: () => (server.kill("SIGKILL"), ended) };
 }
 
@@ -64,22 +68,29 @@ async function serveSite(test, port, [option, lessons]) {
   return { address: `http://127.0.0.1:${server.address().port}/any/path/`, stop };
 }
 
-/** A lab and a browser that end with the test, which fails if a page has thrown or broken the policy. */
+/** One browser serves all the tests of a file, since starting it takes longer than most of them. */
+let launch;
+const downloadsPath = mkdtempSync(join(tmpdir(), "unavez-downloads-"));
+after(async () => {
+  await (await launch)?.close();
+  rmSync(downloadsPath, { recursive: true, force: true });
+});
+
+/** A lab whose pages end with the test, which fails if one has thrown or broken the policy. */
 export async function start(test, ...args) {
   const serve = (port, args) => (SITE ? serveSite(test, port, args) : serveLab(port, args));
   const complaints = [];
-  const launch = FIREFOX
-    ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX })
+  launch ??= FIREFOX
+    ? firefox.launch({ channel: "moz-firefox", executablePath: FIREFOX, downloadsPath })
     : chromium.launch({ executablePath: CHROMIUM });
-  let server;
+  const browser = await launch;
+  let server = await serve("0", args);
+  const { address, pid } = server;
   test.after(async () => {
-    await server?.stop();
-    await (await launch).close();
+    for (const context of browser.contexts()) await context.close();
+    await server.stop();
     assert.deepEqual(complaints, []);
   });
-  server = await serve("0", args);
-  const { address, pid } = server;
-  const browser = await launch;
 
   /** A page in a profile of its own, at a place of the lab or at a whole address. */
   async function open(place = "", options = {}) {
@@ -133,6 +144,25 @@ export const shows = (page, selector, words) => page.locator(selector, { hasText
 export async function until(condition, what = String(condition)) {
   for (const end = Date.now() + PATIENCE; !(await condition()); await sleep(50))
     assert.ok(Date.now() < end, `never true: ${what}`);
+}
+
+/** Presses a control, and gives the texts of this many downloads by their names. */
+export async function downloads(page, control, count) {
+  const files = {};
+  const keep = async (it) => (files[it.suggestedFilename()] = readFileSync(await it.path(), "utf8"));
+  // Playwright hears of no download in Firefox, which writes each under its own name.
+  const look = () => {
+    for (const name of readdirSync(downloadsPath).filter((name) => !name.endsWith(".part"))) {
+      const text = readFileSync(join(downloadsPath, name), "utf8");
+      if (text) files[name] = text;
+    }
+  };
+  for (const name of readdirSync(downloadsPath)) rmSync(join(downloadsPath, name));
+  if (!FIREFOX) page.on("download", keep);
+  await key(page, control).click();
+  await until(() => (FIREFOX && look(), Object.keys(files).length === count), `${count} downloads`);
+  page.off("download", keep);
+  return files;
 }
 
 /** The text of the diagram on show. */

@@ -117,9 +117,11 @@ test("with forced colours, what is selected still stands out", EMULATES_COLOURS,
     const looks = await Promise.all(selectors.map((it) => page.locator(it).first().evaluate(look)));
     assert.notEqual(...looks, selectors[0]);
   }
+  await page.locator(".bench").waitFor();
   await differ(".chip :checked + span", ".chip :not(:checked) + span");
   await differ('.languages [aria-pressed="true"]', '.languages [aria-pressed="false"]');
   await differ("header [aria-current=page]", "header nav a:not([aria-current=page])");
   await key(page, "challenges").click();
+  await page.locator(".controls").waitFor();
   await differ(".trail [aria-current=step]", ".trail a:not([aria-current=step])");
 });

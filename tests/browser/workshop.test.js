@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { test } from "node:test";
-import { LOCALES, key, shows, start } from "./lab.js";
+import { LOCALES, downloads, key, shows, start } from "./lab.js";
 
 const WORDS = {
   en: { send: "Send", retry: "Retry", verify: "Verify", reset: "Reset" },
@@ -80,9 +79,7 @@ test("quick presses in a silly order are all counted", async (t) => {
 
 test("the sheet downloads", async (t) => {
   const page = await (await start(t)).open();
-  const [sheet] = await Promise.all([page.waitForEvent("download"), page.getByText("(CSV)").click()]);
-  assert.equal(sheet.suggestedFilename(), "cases.csv");
-  assert.match(readFileSync(await sheet.path(), "utf8"), /Retención de claves/);
+  assert.match((await downloads(page, "sheet-comma", 1))["cases.csv"], /^\ufeff[^]*Retención de claves/);
 });
 
 test("half a prediction is told which half, and why", async (t) => {

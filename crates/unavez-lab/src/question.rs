@@ -45,6 +45,8 @@ enum Asked {
     Scene(Turn),
     Hint(Turn),
     Check(Turn),
+    /// The what-if of a run that fails.
+    Advice(Turn),
     /// The files and the command that replay a run.
     Export(Turn),
 }
@@ -130,6 +132,9 @@ impl Library {
             }),
             Asked::Hint(turn) => {
                 self.play(&turn, limits, |game, _, _| Ok(json!(game.hint(&turn.position.path)?)))
+            }
+            Asked::Advice(turn) => {
+                self.play(&turn, limits, |game, _, _| Ok(json!(game.advise(&turn.position)?)))
             }
             Asked::Check(turn) => {
                 if let Subject::Draft { origin: Origin::Fix { name }, text } = &turn.subject

@@ -1,7 +1,7 @@
 /** All that the page asks of the lab. */
 
 /** @import { Bench, CheckAnswer, Contents, Export, Hint, Origin, Position, Press } from "./types.js" */
-/** @import { Scenario, Scene, Subject, Text, Watch } from "./types.js" */
+/** @import { Advised, Bilingual, Scenario, Scene, Subject, Text, Watch } from "./types.js" */
 import { send } from "./backend.js";
 import { PHONE } from "./dom.js";
 import { Unreachable } from "./errors.js";
@@ -44,6 +44,9 @@ export const scene = (subject, position, signal) =>
 
 /** @type {(subject: Subject, path: number[]) => Promise<Hint>} */
 export const hint = (subject, path) => ask("hint", { subject, path, ...reader() });
+
+/** @type {(subject: Subject, position: Position) => Promise<Bilingual<Advised> | null>} */
+export const advice = (subject, position) => ask("advice", { subject, ...position });
 
 /** @type {(subject: Subject, position: Position) => Promise<Export>} */
 export const exported = (subject, position) => ask("export", { subject, ...position });

@@ -1,13 +1,14 @@
 /** A run that the user steers: the choices made, those taken back, and what the lab says of them. */
 
-/** @import { Focus, Position, Scene, Subject } from "./types.js" */
+/** @import { Advised, Bilingual, Focus, Position, Scene, Subject } from "./types.js" */
 import { numbers } from "./address.js";
 import * as api from "./api.js";
 import { Refusal } from "./errors.js";
 
 /**
- * Why a run has changed: the user made a choice, or moved it in another way, or only the page asked again.
- * @typedef {"choice" | "jump" | "refresh"} Cause
+ * Why a run has changed: the user made a choice, moved it in another way or asked for its
+ * what-if, or only the page asked again.
+ * @typedef {"choice" | "jump" | "advice" | "refresh"} Cause
  */
 
 export class Player {
@@ -19,6 +20,8 @@ export class Player {
   focus = null;
   /** The run after `path`. @type {Scene | null} */
   scene = null;
+  /** The what-if of this very run, once it was asked for. @type {Bilingual<Advised> | null} */
+  advice = null;
   /** Why the last request had no result. @type {unknown} */
   trouble = null;
   /** Whether a run was dropped because it is not one of this model. */
@@ -87,6 +90,18 @@ export class Player {
     return this.#go(position, [], "jump");
   }
 
+  /** Asks for the smallest change that would remove what the run has broken. */
+  async advise() {
+    const { subject, position, scene } = this;
+    const answer = await api.advice(subject, position).then(
+      (advice) => ({ advice, trouble: null }),
+      (trouble) => ({ trouble }),
+    );
+    if (position.path !== this.path || scene?.stamp !== this.scene?.stamp) return;
+    Object.assign(this, answer);
+    this.changed("advice");
+  }
+
   /** Asks again. If the model is no longer the one that the run was made in, it starts over. */
   refresh() {
     return this.#go(this.position, this.future, "refresh");
@@ -118,6 +133,7 @@ export class Player {
     if (asking.signal.aborted) return;
     const isStale = scene ? this.scene && scene.stamp !== this.scene.stamp : trouble instanceof Refusal;
     const isAsked = cause === "refresh";
+    if (!isAsked || isStale || !this.scene) this.advice = null;
     if (isAsked && isStale && (position.path.length || future.length || position.focus)) {
       Object.assign(this, { path: [], future: [], focus: null, scene: null, misfit: true });
       return this.refresh();

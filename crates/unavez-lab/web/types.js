@@ -53,8 +53,9 @@
  * @typedef {{ number: number, actor: string, text: string, result: string?,
  *   marks: { kind: string, text: string }[] }} Line
  * @typedef {{ property: string, cause: string?, title: string, harm: string, why: string, remedy: string?,
- *   lines: Line[], accounts: { request: string, harmed: boolean }[] }} Story
+ *   what_if: { sentence: string, how: string }?, lines: Line[], accounts: { request: string, harmed: boolean }[] }} Story
  * @typedef {{ place: { file: string?, line: number }, kind: string, text: string }} Note
+ * @typedef {{ story: Story, notes: Note[] }} Advised
  * @typedef {{ attempts?: Suspended[], notes?: Note[], wrong?: number | null }} Marks
  * @typedef {{ property: string, of: string?, at: number }} Focus
  * @typedef {{ path: number[], focus: Focus? }} Position

@@ -26,7 +26,7 @@ use unavez_report::{Lang, Overrides};
 
 pub use moves::{Fault, Move, Mover, Who};
 pub use scene::Scene;
-pub use search::{Checked, Hint, Told};
+pub use search::{Advised, Checked, Hint, Told};
 
 /// The most steps of a run.
 pub const MOST_STEPS: usize = 1000;

@@ -1,6 +1,7 @@
 //! All that there is to show of a run.
 
 use serde::Serialize;
+use unavez_engine::Report;
 use unavez_report::{Drawing, JsonState, Line, MarginNote, Story};
 
 use crate::moves::{Mover, movers};
@@ -42,7 +43,12 @@ impl Game<'_> {
             let (state, choices, steps) = (run.snapshot(), run.choices(), run.steps());
             let shown = &choices[..choices.len().min(MOST_CHOICES)];
             let finding = self.damage(start, run, position)?;
-            let mut story = finding.map(|finding| unavez_report::story_as_taken(spec, &finding, lang));
+            // A cause is named only once the run has been tried with its remedy.
+            let report = start.explain(Report { findings: Vec::from_iter(finding), ..Report::default() });
+            let mut story = report.findings.into_iter().next().map(|mut finding| {
+                finding.counterfactuals.what_if.clear();
+                unavez_report::story_as_taken(spec, &finding, lang)
+            });
             let notes =
                 story.iter().flat_map(|story| unavez_report::margin_notes(spec, story, lang)).collect();
             let lines = unavez_report::lines(spec, steps, lang);

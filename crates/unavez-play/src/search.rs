@@ -30,6 +30,15 @@ pub struct Told {
     pub position: Option<Position>,
 }
 
+/// A run's story with its what-if, if one works.
+#[derive(Debug, Serialize)]
+pub struct Advised {
+    /// In the order of the run.
+    pub story: Story,
+    /// The lines of code that it is about.
+    pub notes: Vec<MarginNote>,
+}
+
 /// How to win from a run.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "kebab-case", tag = "kind")]
@@ -52,7 +61,7 @@ impl Game<'_> {
     /// Explores every run.
     pub fn check(&self) -> Result<Bilingual<Checked>, Error> {
         self.follow(&[], |start, _| {
-            let report = start.check()?;
+            let report = start.explain(start.check()?);
             Ok(Bilingual::new(|lang| {
                 let tell = |story: Story| Told {
                     needs: story.needs(lang),
@@ -64,6 +73,21 @@ impl Game<'_> {
                 let findings =
                     Vec::from_iter(unavez_report::stories(self.spec, &report, lang).into_iter().map(tell));
                 Checked { summary: self.summary(&report, findings.len(), lang), findings }
+            }))
+        })
+    }
+
+    /// What a run has broken or lost, with the smallest change that would remove that. Finding it takes
+    /// searches, which is why a [`Scene`](crate::Scene) has none.
+    pub fn advise(&self, position: &Position) -> Result<Option<Bilingual<Advised>>, Error> {
+        self.follow(&position.path, |start, run| {
+            let findings = Vec::from_iter(self.damage(start, run, position)?);
+            let report = start.explain(Report { findings, ..Report::default() });
+            Ok(report.findings.first().map(|finding| {
+                Bilingual::new(|lang| {
+                    let story = unavez_report::story_as_taken(self.spec, finding, lang);
+                    Advised { notes: unavez_report::margin_notes(self.spec, &story, lang), story }
+                })
             }))
         })
     }

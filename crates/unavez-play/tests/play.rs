@@ -3,7 +3,7 @@
 use unavez_engine::{Limits, Property};
 use unavez_lang::{Model, Options};
 use unavez_play::{Game, Goal, Hint, Position, Scene};
-use unavez_report::{Drawing, JsonState};
+use unavez_report::{Drawing, JsonState, Story};
 
 fn model(text: &str) -> Model {
     Model::from_source("model.once", text, None, &Options::default()).unwrap()
@@ -39,7 +39,10 @@ fn state_diagram_and_report_agree_at_every_point_of_no_return() {
         for told in game.check().unwrap().en.findings {
             let (name, scene) = (example.path, scene(&game, told.position.as_ref().unwrap()));
             let (played, reported) = (scene.story.unwrap(), told.story);
-            assert_eq!(played.lines, reported.lines, "{name}");
+            let told = |story: &Story| {
+                Vec::from_iter(story.lines.iter().map(|line| (line.step.clone(), line.cited)))
+            };
+            assert_eq!(told(&played), told(&reported), "{name}");
             assert_eq!(
                 (played.no_return, played.loops_from),
                 (reported.no_return, reported.loops_from),
@@ -75,6 +78,29 @@ fn a_win_keeps_the_order_in_which_it_was_played() {
     let scene = play(&Game::new(&model), &[0, 1, 1, 0, 1, 0, 1, 0]);
     let actors = |lines: &[unavez_report::Line]| String::from_iter(lines.iter().map(|line| &line.actor[8..]));
     assert_eq!(actors(&scene.story.unwrap().lines), "ABBABABA");
+}
+
+#[test]
+fn a_run_goes_on_after_a_violation_and_a_focus_picks_its_subject() {
+    let model = model(
+        "a = Provider()\nb = Provider()\nrequest('x')\n\n@handler(does=[a, b])\ndef both(req):\n    a.act(req)\n    \
+         b.act(req)\n    return DONE\n",
+    );
+    let game = Game::new(&model);
+    let findings = game.check().unwrap().en.findings;
+    let mut position = findings
+        .iter()
+        .find(|told| told.story.harm.starts_with("b acted"))
+        .unwrap()
+        .position
+        .clone()
+        .unwrap();
+    for service in ["b", "a"] {
+        position.focus.as_mut().unwrap().of = Some(service.to_owned());
+        let story = scene(&game, &position).story.unwrap();
+        assert!(story.harm.starts_with(&format!("{service} acted twice")), "{}", story.harm);
+        assert_eq!(story.lines.len(), position.path.len());
+    }
 }
 
 #[test]

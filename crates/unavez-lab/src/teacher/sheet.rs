@@ -1,7 +1,8 @@
-//! The text file of a lesson, which `docs/lab.md` describes.
+//! The text file of a lesson, which `docs/teaching.md` describes.
 
 use std::path::Path;
 
+use include_dir::{Dir, include_dir};
 use serde::Deserialize;
 use unavez_engine::{Program, Property};
 use unavez_lang::{LoadError, Model};
@@ -11,6 +12,9 @@ use unavez_report::{Style, printable};
 use crate::document::{Document, Imports};
 use crate::lessons::{Lesson, Rules, Words, fault_kinds};
 use crate::{Error, file};
+
+/// The models that only the built-in lessons have.
+static OWN: Dir = include_dir!("$CARGO_MANIFEST_DIR/lessons/models");
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -89,6 +93,9 @@ fn find(name: &str, folder: Option<&Path>) -> Result<Document, String> {
         let document = Document::at(&path, text);
         // It takes its imports along, so that it needs the folder no more.
         return Ok(Document { imports: Imports::Bundle(load(&document)?.bundle().clone()), ..document });
+    }
+    if let Some(text) = OWN.get_file(format!("{name}.once")).and_then(|file| file.contents_utf8()) {
+        return Ok(Document::alone(name, text));
     }
     unavez_models::find(name).map(|example| Document::alone(example.name(), example.text)).ok_or_else(|| {
         let name = printable(name);

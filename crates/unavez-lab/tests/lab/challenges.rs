@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::client::{Client, list};
 
 /// Each challenge that can be won, with the cause that its shortest win names.
-pub const CAUSES: [(&str, &str); 10] = [
+pub const CAUSES: [(&str, &str); 12] = [
     ("01-no-guard", "lost-confirmation"),
     ("02-lost-confirmation", "lost-confirmation"),
     ("03-check-then-insert", "check-then-insert"),
@@ -16,6 +16,8 @@ pub const CAUSES: [(&str, &str); 10] = [
     ("08-webhook", "unstable-key"),
     ("09-timeout", "timeout-as-failure"),
     ("10-expired-key", "expired-key"),
+    ("12-refund", "out-of-order"),
+    ("13-memory", "volatile-guard"),
 ];
 
 fn at(id: &str, path: &[Value]) -> Value {
@@ -42,12 +44,12 @@ fn the_last_challenge_is_proved_unwinnable() {
 }
 
 #[test]
-fn each_repair_is_the_next_challenge_and_no_listing_gives_the_answer_away() {
+fn up_to_the_unbreakable_one_each_repair_is_the_next_challenge_and_no_listing_gives_the_answer_away() {
     let without = |code: &Value, change: &str| {
         let kept = list(code).iter().filter(|line| line["change"] != change && line["text"] != "");
         Vec::from_iter(kept.map(|line| line["text"].to_string()))
     };
-    for pair in Client::plain().lessons("en").windows(2) {
+    for pair in Client::plain().lessons("en")[..11].windows(2) {
         assert_eq!(without(&pair[0]["repair"], "removed"), without(&pair[1]["code"], "removed"));
         assert_eq!(without(&pair[0]["repair"], "added"), without(&pair[0]["code"], "added"));
         assert!(!pair[0]["code"].to_string().contains("expect("));

@@ -109,6 +109,25 @@ fn an_edited_model_imports_from_its_own_folder_only() {
 }
 
 #[test]
+fn a_verdict_states_the_constants_that_were_set() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.once");
+    let text =
+        format!("KEYED = False\n{}", example("random_key").replace("unique()", "req.id if KEYED else None"));
+    fs::write(&path, &text).unwrap();
+    let options = Options { set: vec![("KEYED".into(), "True".into())], ..Options::default() };
+    let lab = Client::start(Settings { model: Some(path), options, ..Settings::default() });
+    let changes = &lab.ask("text", &lab.file())["changes"];
+    let link = json!({ "from": "link", "name": "model", "changes": changes });
+    for request in [lab.over_file(&text), json!({ "subject": { "draft": { "origin": link, "text": text } } })]
+    {
+        let summary = &lab.check(&request)["summary"];
+        assert_eq!(summary["verdict"], "holds");
+        assert!(summary["headline"].as_str().unwrap().contains("KEYED=True"), "{summary}");
+    }
+}
+
+#[test]
 fn an_answer_says_which_version_of_an_import_it_is_about() {
     let folder = tempfile::tempdir().unwrap();
     let (path, text) =

@@ -49,6 +49,7 @@ fn every_challenge_fails_as_it_is_and_can_be_fixed() {
             "08" => &[("key=req.event", "key=req.id")],
             "09" => &[("return REJECTED", "return RETRY")],
             "10" => &[("    payments.act(req, key=req.id)\n    return DONE\n", BY_HAND)],
+            "13" => &[("Memory", "Table")],
             _ => &[KEYED],
         };
         assert!(list(&judge(&lab, id, &[])["en"]["findings"])[0]["position"].is_object(), "{id}");

@@ -41,7 +41,7 @@ fn a_lesson_is_a_model_and_a_text_file_in_one_language() {
 
 #[test]
 fn the_lesson_in_the_manual_works() {
-    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/lab.md")).unwrap();
+    let manual = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/teaching.md")).unwrap();
     let block = |language: &str| {
         manual.split(&format!("```{language}\n")).nth(1).unwrap().split("```").next().unwrap()
     };

@@ -67,6 +67,11 @@ export function advance(view, player, cause, draw) {
   const hadOutcome = keyed(view, "outcome") !== null;
   draw();
   const { scene } = player;
+  if (cause === "advice") {
+    const answer = view.querySelector(".trouble") ?? keyed(view, "what-if");
+    keyed(view, "what-if")?.focus({ preventScroll: true });
+    return reveal(answer);
+  }
   const outcome = hadOutcome ? null : keyed(view, "outcome");
   if (cause !== "refresh")
     reveal(view.querySelector(".trouble") ?? outcome?.parentElement ?? view.querySelector(".last"));

@@ -69,7 +69,9 @@ export class Editor {
   /** Scrolls the frame, and not the page, if no marked line is in it. */
   #reveal() {
     const frame = this.element.getBoundingClientRect();
-    const marked = [".wrong", ".broken", ".next", ".used"].map((kind) => this.#under.querySelectorAll(kind));
+    const marked = [".wrong", ".broken", ".what-if", ".next", ".used"].map((kind) =>
+      this.#under.querySelectorAll(kind),
+    );
     const rows = [...(marked.find(({ length }) => length) ?? [])].map((row) => row.getBoundingClientRect());
     if (!rows[0] || rows.some((row) => row.top >= frame.top && row.bottom <= frame.bottom)) return;
     this.element.scrollTop += rows[0].top - frame.top - frame.height / 2;

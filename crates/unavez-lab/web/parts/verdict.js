@@ -1,8 +1,8 @@
 /** What the checker concluded: about one run, or about all of them. */
 
-/** @import { Story, Summary } from "../types.js" */
+/** @import { Advised, Story, Summary } from "../types.js" */
 /** @import { Child } from "../dom.js" */
-import { capital, h, prose } from "../dom.js";
+import { button, capital, h, prose } from "../dom.js";
 import { t } from "../language.js";
 
 /**
@@ -33,6 +33,18 @@ export function explanation({ harm, why, remedy }, withRemedy) {
     h("p", {}, prose(why)),
     withRemedy && remedy && h("p", {}, h("b", {}, t.board.remedy), " ", prose(remedy)),
   ];
+}
+
+/**
+ * The change that the checker has tried on a failing run, or the button that asks for one.
+ * @param {Advised | undefined} advised
+ * @param {() => unknown} ask
+ */
+export function whatIf(advised, ask) {
+  if (!advised) return h("div", { class: "toolbar" }, button("what-if", { act: ask }, t.board.askWhatIf));
+  const { what_if } = advised.story;
+  const words = what_if ? `${what_if.sentence} ${what_if.how}` : t.board.noWhatIf;
+  return h("p", { class: "tried", tabindex: -1, "data-key": "what-if" }, prose(words));
 }
 
 /** @param {Summary} summary */

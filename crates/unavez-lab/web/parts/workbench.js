@@ -1,13 +1,13 @@
 /** An editor, its check and its run, side by side. */
 
-/** @import { Export, Finding } from "../types.js" */
+/** @import { Advised, Export, Finding, Position } from "../types.js" */
 /** @import { Draft } from "../draft.js" */
 /** @import { Visit } from "../main.js" */
 /** @import { Exercise } from "./checker.js" */
 import * as api from "../api.js";
 import { announce, button, download, h, keyed, redraw, reveal } from "../dom.js";
 import { record } from "../drafts.js";
-import { t } from "../language.js";
+import { lang, t } from "../language.js";
 import { advance, controls, history } from "./board.js";
 import { Checker } from "./checker.js";
 import { Editor } from "./editor.js";
@@ -15,7 +15,7 @@ import { FileBar } from "./filebar.js";
 import { moves } from "./moves.js";
 import { accounts, services } from "./state.js";
 import { mistakeOf, trouble } from "./trouble.js";
-import { explanation, outcome } from "./verdict.js";
+import { explanation, outcome, whatIf } from "./verdict.js";
 
 /** How long after the last key the model is loaded again, in milliseconds. */
 const PAUSE = 500;
@@ -68,7 +68,8 @@ export class Workbench {
     draft.checkChanged = () => {
       if (left.aborted) return;
       this.checker.draw();
-      if (draft.check.kind !== "running" || !draft.check.progress) this.#drawMarks();
+      if (draft.check.kind === "done" && draft.player.focus) this.#drawRun();
+      else if (draft.check.kind !== "running" || !draft.check.progress) this.#drawMarks();
     };
     draft.diskChanged = () => {
       if (left.aborted) return;
@@ -138,6 +139,19 @@ export class Workbench {
     reveal(this.element.querySelector(".trouble") ?? this.#play.querySelector(".outcome"));
   }
 
+  /**
+   * The run's what-if: that of the check, if the run is one of its findings.
+   * @returns {Advised | undefined}
+   */
+  get #advised() {
+    const { position, advice } = this.draft.player;
+    const name = (/** @type {Position | null} */ it) =>
+      it?.focus && `${it.path} ${it.focus.property} ${it.focus.of}`;
+    const isOnShow = (/** @type {Finding} */ finding) =>
+      position.focus && name(finding.position) === name(position);
+    return this.checker.result?.findings.find(isOnShow) ?? advice?.[lang];
+  }
+
   /** The markers of the attempts, the lines of a failing run, and the model's error at its line. */
   #drawMarks() {
     const { check, player, isSynced } = this.draft;
@@ -146,7 +160,11 @@ export class Workbench {
     const mistake = mistakeOf(error);
     const wrong = mistake?.file ? null : mistake?.line;
     const scene = isSynced ? player.scene : null;
-    this.editor.mark({ attempts: scene?.state.attempts, notes: scene?.notes, wrong });
+    this.editor.mark({
+      attempts: scene?.state.attempts,
+      notes: scene ? (this.#advised ?? scene).notes : [],
+      wrong,
+    });
     const box = trouble(error);
     if (box && wrong)
       box.append(button("go-to", { act: () => this.editor.goTo(wrong) }, t.explorer.goTo(wrong)));
@@ -163,7 +181,15 @@ export class Workbench {
       h("div", { class: "toolbar" }, button("trace", { act: () => this.#export() }, t.explorer.trace));
     redraw(this.#history, scene && history(scene, saving, this.#exported));
     const kicker = this.exercise ? t.fix.broken : t.explorer.broken;
-    const story = scene?.story && outcome("bad", kicker, scene.story.title, explanation(scene.story, true));
+    const story =
+      scene?.story &&
+      outcome(
+        "bad",
+        kicker,
+        scene.story.title,
+        explanation(scene.story, true),
+        whatIf(this.#advised, () => player.advise()),
+      );
     redraw(
       this.#play,
       scene && [controls(player, scene, story, moves(player, scene), accounts(scene)), services(scene.state)],

@@ -13,7 +13,7 @@ import { moves } from "../parts/moves.js";
 import { accounts, services } from "../parts/state.js";
 import { intro, onwards } from "../parts/trail.js";
 import { trouble } from "../parts/trouble.js";
-import { explanation, grounds, outcome } from "../parts/verdict.js";
+import { explanation, grounds, outcome, whatIf } from "../parts/verdict.js";
 import { Session } from "../session.js";
 
 /** The latest session of each lesson, by its record. @type {Map<string, Session>} */
@@ -79,7 +79,10 @@ class Challenge {
       "section",
       { class: "panel source" },
       h("div", { class: "heading" }, h("h2", {}, t.board.code), edit),
-      listing(lesson.code, { attempts: scene.state.attempts, notes: scene.won ? scene.notes : [] }),
+      listing(lesson.code, {
+        attempts: scene.state.attempts,
+        notes: scene.won ? (player.advice?.[lang] ?? scene).notes : [],
+      }),
       h("p", { class: "quiet" }, t.challenge.legend),
     );
     const pointer = advice?.undo === 0 && {
@@ -115,6 +118,7 @@ class Challenge {
       session.isShown ? t.challenge.shown : t.challenge.won,
       story.title,
       explanation(story, !lesson.lesson),
+      whatIf(session.player.advice?.[lang], () => session.player.advise()),
       lesson.breaks && h("div", { class: "toolbar" }, h("a", fix, t.challenge.fix)),
     );
   }

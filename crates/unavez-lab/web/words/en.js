@@ -131,6 +131,8 @@ export const en = {
     inWords: "The steps in words",
     ahead: "not taken yet",
     misfit: "That run was made in another version of the model, so this one starts over.",
+    askWhatIf: "What would prevent this?",
+    noWhatIf: "None of the small changes that the checker can try removes this.",
     remedy: "What to change:",
   },
   state: {

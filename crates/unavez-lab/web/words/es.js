@@ -131,6 +131,8 @@ export const es = {
     inWords: "Los pasos en palabras",
     ahead: "todavía no pasó",
     misfit: "Esa ejecución era de otra versión del modelo, así que esta empieza de nuevo.",
+    askWhatIf: "¿Qué lo evitaría?",
+    noWhatIf: "Ninguno de los cambios chicos que el verificador puede probar lo evita.",
     remedy: "Qué cambiar:",
   },
   state: {

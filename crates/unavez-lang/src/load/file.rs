@@ -108,7 +108,8 @@ impl File {
         let Some(error) = parsed.errors().first().cloned() else { return Ok(parsed.into_syntax()) };
         // Recovery from errors can nest what the count of tokens took for flat, and a drop is recursive.
         let room = self.parsed.len() * 128;
-        stacker::maybe_grow(room, room, || drop(parsed));
+        // WebAssembly always gets a new stack, which must also hold the frames of a short text.
+        stacker::maybe_grow(room, room + (1 << 20), || drop(parsed));
         let unseen = self.parsed[error.location.start().to_usize()..].chars().next().and_then(invisible);
         Err(at(
             error.location,

@@ -30,6 +30,8 @@ pub(super) struct Row<'a> {
     pub line: &'a Line,
     /// The lane of whoever takes the step.
     pub lane: usize,
+    /// The lanes of the other attempts that vanish in a crash.
+    pub also_ends: Vec<usize>,
     pub label: String,
     /// A step that sends nothing has no arrow.
     pub arrow: Option<Arrow>,
@@ -58,11 +60,10 @@ impl<'a> Diagram<'a> {
         let has_sender = lines
             .iter()
             .any(|l| l.step.handles().is_some() || matches!(l.step.action, Action::GiveUp { .. }));
-        let attempts = lines
-            .iter()
-            .filter(|line| line.step.attempt.is_some())
-            .map(|line| (LaneKind::Attempt, &*line.actor));
-        let services = lines.iter().filter_map(|line| Some((LaneKind::Service, line.step.service()?)));
+        // A process that crashes while idle has a lane like an attempt's.
+        let acts = |line: &Line| line.step.attempt.is_some() || line.step.action == Action::Crash;
+        let attempts = lines.iter().filter(|line| acts(line)).map(|line| (LaneKind::Attempt, &*line.actor));
+        let services = lines.iter().filter_map(|line| Some((LaneKind::Service, line.service.as_deref()?)));
         let mut lanes = Vec::new();
         let mut index = HashMap::new();
         for (kind, name) in
@@ -73,13 +74,14 @@ impl<'a> Diagram<'a> {
                 lanes.len() - 1
             });
         }
+        let lane_of = |line: &Line| acts(line).then(|| index[&(LaneKind::Attempt, &*line.actor)]);
+        let by_attempt: HashMap<_, _> =
+            lines.iter().filter_map(|line| line.step.attempt.as_ref().zip(lane_of(line))).collect();
         let rows = lines.iter().map(|line| {
-            let service = line.step.service().map(|name| index[&(LaneKind::Service, name)]);
-            let own = index
-                .get(&(LaneKind::Attempt, &*line.actor))
-                .copied()
-                .filter(|_| line.step.attempt.is_some());
-            Row::new(line, own.or(service).unwrap_or(0), service.unwrap_or(0))
+            let service = line.service.as_deref().map(|name| index[&(LaneKind::Service, name)]);
+            let also_ends = line.step.also_crashed.iter().filter_map(|other| by_attempt.get(other).copied());
+            let row = Row::new(line, lane_of(line).or(service).unwrap_or(0), service.unwrap_or(0));
+            Row { also_ends: also_ends.collect(), ..row }
         });
         Self { rows: rows.collect(), lanes }
     }
@@ -94,10 +96,13 @@ impl<'a> Row<'a> {
         // The arrow's end says which service it is.
         let prefix = step.service().map(|service| format!("{service}.")).unwrap_or_default();
         let label = line.text.strip_prefix(&prefix).unwrap_or(&line.text).to_owned();
-        let row = Self { line, lane, label, arrow: None, reply: None };
+        let row = Self { line, lane, also_ends: Vec::new(), label, arrow: None, reply: None };
         match (&step.action, step.handles()) {
             (Action::Start, Some(request)) => {
-                Self { label: request.to_owned(), arrow: back(Tip::Arrives), ..row }
+                // The arrow says "receives". The process follows the request, where there are several.
+                let rest = line.text.split_once(' ').map_or("", |(_, rest)| rest);
+                let label = if rest.starts_with(request) { rest } else { request }.to_owned();
+                Self { label, arrow: back(Tip::Arrives), ..row }
             }
             (Action::Return { answer: Some(answer) }, Some(_)) => Self {
                 label: answer.name().to_owned(),

@@ -6,6 +6,7 @@ use unavez_engine::{Report, Source, Spec, Verdict};
 
 use super::margin::{MarginKind, margin_notes};
 use super::svg::svg_story;
+use super::tried;
 use crate::escape::markup;
 use crate::story::{Line, Story, stories, summary};
 use crate::style::{Lang, Style};
@@ -65,15 +66,18 @@ fn section(spec: &Spec, number: usize, story: &Story, lang: Lang) -> String {
         format!("<div class=\"{class}\"><h3>{heading}</h3><p>{}</p></div>", markup(text))
     };
     let remedy = story.remedy.as_ref().map(|remedy| note("remedy", lang.remedy_heading(), remedy));
+    let what_if =
+        story.what_if.as_ref().map(|advice| note("what-if", lang.what_if_heading(), &tried(advice)));
     format!(
         "<section id=\"finding-{number}\">\n<h2>{number}. {}</h2>\n<p class=\"tags\">{}{}</p>\n\
-         <div class=\"notes\">{}{}</div>\n<div class=\"run\">\n<figure tabindex=\"0\">{}</figure>\n<div class=\"beside\">{}{}</div>\n</div>\n\
+         <div class=\"notes\">{}{}{}</div>\n<div class=\"run\">\n<figure tabindex=\"0\">{}</figure>\n<div class=\"beside\">{}{}</div>\n</div>\n\
          <details><summary>{}</summary><ol>{}</ol></details>\n</section>\n",
         markup(&story.headline()),
         each("code", names.iter().flatten()),
         each("span", faults.iter().flatten()),
         note("why", lang.why_heading(), &story.why),
         remedy.unwrap_or_default(),
+        what_if.unwrap_or_default(),
         svg_story(story, lang),
         accounts(story, lang),
         sources(spec, story, lang),
@@ -145,6 +149,7 @@ fn listing(source: &Source, marks: &Marks, most: usize) -> String {
         let (class, mark) = match marks.get(&number) {
             None => ("", ""),
             Some((MarginKind::Used, mark)) => (" class=\"used\"", *mark),
+            Some((MarginKind::WhatIf, mark)) => (" class=\"used what-if\"", *mark),
             Some((MarginKind::Broken, mark)) => (" class=\"broken\"", *mark),
         };
         let text = text.replace('\t', "    ");

@@ -26,11 +26,13 @@ pub struct MarginNote {
 pub enum MarginKind {
     /// A step is taken there.
     Used,
+    /// The what-if is about it.
+    WhatIf,
     /// It is the condition that the run breaks.
     Broken,
 }
 
-/// The lines at which a story's steps are taken and those of the condition that it breaks, in order.
+/// The lines of a story's steps, of its what-if and of the condition that it breaks, in order.
 pub fn margin_notes(spec: &Spec, story: &Story, lang: Lang) -> Vec<MarginNote> {
     let mut margin = Margin::default();
     let mut steps: BTreeMap<_, Vec<String>> = BTreeMap::new();
@@ -42,6 +44,9 @@ pub fn margin_notes(spec: &Spec, story: &Story, lang: Lang) -> Vec<MarginNote> {
     for ((file, line), numbers) in steps {
         let text = format!("{} {}", lang.noun(Noun::Step, numbers.len() as u64), numbers.join(", "));
         margin.add([Place { file, line }], MarginKind::Used, text);
+    }
+    if let Some(advice) = &story.what_if {
+        margin.add(advice.lines.iter().cloned(), MarginKind::WhatIf, lang.what_if_heading().to_lowercase());
     }
     for (lines, text) in broken(spec, story, lang) {
         margin.add(lines.into_iter().filter_map(|site| Place::of(spec, site)), MarginKind::Broken, text);

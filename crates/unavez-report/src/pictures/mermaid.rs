@@ -6,6 +6,7 @@ use unavez_engine::{Report, Spec};
 
 use super::diagram::{Arrow, Diagram, Tip};
 use super::glossary::glossary;
+use super::tried;
 use crate::escape::printable;
 use crate::story::{Story, stories, summary};
 use crate::style::{Lang, Style};
@@ -33,7 +34,8 @@ pub fn mermaid(spec: &Spec, report: &Report, style: &Style) -> String {
         let glossary = glossary(&story.lines, lang);
         blocks.extend((!glossary.is_empty()).then(|| markdown(&glossary.join(" · "))));
         let remedy = story.remedy.as_ref().map(|remedy| lang.remedy_is(remedy));
-        let notes = [Some(story.why.clone()), remedy, story.alternatives(lang)];
+        let notes =
+            [Some(story.why.clone()), remedy, story.what_if.as_ref().map(tried), story.alternatives(lang)];
         blocks.extend(notes.iter().flatten().map(|note| markdown(note)));
     }
     let notes = summary.meaning.iter().chain(&summary.scope).map(|note| format!("- {}", markdown(note)));

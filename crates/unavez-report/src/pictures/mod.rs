@@ -13,3 +13,8 @@ pub use html::html;
 pub use margin::{MarginKind, MarginNote, margin_notes};
 pub use mermaid::mermaid;
 pub use svg::{Drawing, svg, svg_story};
+
+/// A what-if as one paragraph.
+fn tried(advice: &crate::story::Advice) -> String {
+    format!("{} {}", advice.sentence, advice.how).trim_end().to_owned()
+}

@@ -202,6 +202,10 @@ impl Canvas {
             None if line.step.action == Action::Crash => self.cross(self.x(row.lane), moment),
             None => self.front += &format!("<circle cx=\"{}\" cy=\"{moment}\" r=\"4\"/>", self.x(row.lane)),
         }
+        for &lane in &row.also_ends {
+            self.cross(self.x(lane), moment);
+            self.lives[lane][1] = Some(moment);
+        }
         if let Some((reply, result)) = row.reply.zip(line.result.as_ref()) {
             self.text(left, result, &format!("class=\"label\"{weight}"));
             moment = self.arrow(reply, true);

@@ -4,6 +4,7 @@ use super::Text;
 
 phrases! {
     not_taken_yet() => "not taken yet: how it would go on", "todavía no pasó: así seguiría";
+    what_if_heading() => "What if", "Y si…";
     is_false() => "is false", "es falso";
     is_never_met() => "is never met", "nunca se cumple";
     fails_here() => "fails", "falla";

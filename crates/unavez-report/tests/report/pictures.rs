@@ -90,6 +90,38 @@ fn only_a_spanish_diagram_explains_its_english() {
 }
 
 #[test]
+fn a_page_gives_the_what_if_and_marks_its_lines() {
+    let checked = example("check_then_insert");
+    let advice = stories(checked.spec(), &checked.report, Lang::En).remove(0).what_if.unwrap();
+    let page = html(checked.spec(), &checked.report, &Style::default());
+    let first = page.split("<section").nth(1).unwrap();
+    assert!(first.contains(&advice.sentence) && !advice.lines.is_empty());
+    assert_eq!(first.matches("<tr class=\"used what-if\">").count(), advice.lines.len());
+    for place in advice.lines {
+        assert!(first.contains(&format!("<tr class=\"used what-if\"><td>{}</td>", place.line)));
+    }
+}
+
+#[test]
+fn each_process_has_a_lane_for_its_memory_and_one_when_it_crashes_idle() {
+    let lanes = |name| {
+        let checked = example(name);
+        let text = mermaid(checked.spec(), &checked.report, &Style::default());
+        Vec::from_iter(text.lines().filter_map(|line| Some(line.split_once(" as ")?.1.replace("#64;", "@"))))
+    };
+    assert!(
+        ["mutex@1", "mutex@2"].iter().all(|lane| lanes("mutex_in_each_replica").contains(&lane.to_string()))
+    );
+    let model = "seen = Memory()\n\n@task\ndef note():\n    seen.put(1, 2)\n";
+    let checked = Checked::new("idle", model);
+    let crash = unavez_engine::Step {
+        process: Some(2),
+        ..unavez_engine::Step::new(None, unavez_engine::Action::Crash)
+    };
+    assert!(svg(checked.spec(), &[crash], Lang::En).contains(">process\u{a0}2</text>"));
+}
+
+#[test]
 fn the_graph_marks_the_bad_path() {
     let checked = example("lock_order");
     let graph = unavez_engine::graph(&checked.model, 500, &limits()).unwrap().unwrap();
