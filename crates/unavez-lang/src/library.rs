@@ -116,11 +116,12 @@ pub fn describe(name: &str) -> Option<FileDoc> {
         match stmt {
             Stmt::FunctionDef(def) => file.functions.push(function(text, &def.name, def, 0)),
             Stmt::ClassDef(def) => {
-                let base = def.bases().first().map_or("", |base| &text[base.range()]);
+                let bases = Vec::from_iter(def.bases().iter().map(|base| &text[base.range()]));
+                let base = bases.first().copied().unwrap_or_default();
                 match file.services.iter().find(|service| service.class.name == base).cloned() {
                     None if def.decorator_list.is_empty() => file.exceptions.push(ItemDoc {
                         name: def.name.to_string(),
-                        signature: format!("{}({base})", def.name),
+                        signature: format!("{}({})", def.name, bases.join(", ")),
                         doc: docstring(&def.body),
                     }),
                     inherited => file.services.push(service(text, def, inherited.unwrap_or_default())),

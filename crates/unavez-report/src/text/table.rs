@@ -14,6 +14,8 @@ use crate::words::Noun;
 
 /// The least room for the text of the last column.
 const LAST_COLUMN: usize = 26;
+/// The same, if some step there would take more than three rows, or have a word broken.
+const WIDE_LAST_COLUMN: usize = 40;
 /// The most room for the place in the code.
 const PLACE: usize = 18;
 /// A column is not made narrower than this just to save a line break.
@@ -62,6 +64,8 @@ struct Lane<'a> {
     short: &'a str,
     /// The width of its widest step.
     widest: usize,
+    /// Whether some step is too long for a column of the least width.
+    wordy: bool,
     start: usize,
     running: bool,
 }
@@ -86,6 +90,7 @@ impl<'a> Layout<'a> {
                     heading: &line.actor,
                     short,
                     widest: 0,
+                    wordy: false,
                     start: left,
                     running: false,
                 });
@@ -93,6 +98,8 @@ impl<'a> Layout<'a> {
             let marks = line.marks.iter().map(|mark| GAP + columns(&mark.label()));
             let widest = marks.chain([columns(&line.sentence())]).max().unwrap_or(0);
             layout.lanes[lane].widest = layout.lanes[lane].widest.max(widest);
+            let breaks = line.text.split(' ').any(|word| columns(word) > LAST_COLUMN);
+            layout.lanes[lane].wordy |= breaks || widest > 3 * LAST_COLUMN;
         }
         if !layout.spread() {
             layout.lanes.iter_mut().for_each(|lane| lane.heading = lane.short);
@@ -107,7 +114,7 @@ impl<'a> Layout<'a> {
         let room = self.right - self.left;
         let stride = |lane: &Lane, most: usize| lane.widest.min(most).max(columns(lane.heading)) + GAP;
         let total = |most: usize| others.iter().map(|lane| stride(lane, most)).sum::<usize>();
-        let least = LAST_COLUMN.max(columns(last.heading));
+        let least = if last.wordy { WIDE_LAST_COLUMN } else { LAST_COLUMN }.max(columns(last.heading));
         if total(2) + least > room {
             return false;
         }

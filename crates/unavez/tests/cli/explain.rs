@@ -30,7 +30,11 @@ fn every_service_and_contract_shows_its_methods_and_a_model() {
     let contracts = unavez_lang::LIBRARY.iter().map(|(name, _)| *name).filter(|name| *name != "prelude");
     for name in SERVICES.into_iter().chain(contracts) {
         project.run("explain").prints(name);
-        project.run(&format!("explain {name}")).exits(0).prints("Methods").prints("unavez new");
+        project
+            .run(&format!("explain {name}"))
+            .exits(0)
+            .prints(if name == "botocore" { "Exceptions" } else { "Methods" })
+            .prints("unavez new");
     }
     project
         .run("explain table")
@@ -54,6 +58,7 @@ fn an_exception_or_a_fault_leads_to_what_defines_it() {
         .exits(0)
         .prints("Provider (a service)")
         .prints("KeyMismatch(Exception)");
+    project.run("explain ReadTimeoutError").prints("import ClientError, ").prints("(BotoCoreError, Timeout)");
     project.run("explain failover").exits(0).prints("redis (a contract)");
 }
 

@@ -21,14 +21,14 @@ fn assert_cut(report: &Value, verdict: &str, cut: &str) {
 }
 
 #[test]
-fn a_timeout_is_inconclusive_and_names_what_grows() {
+fn a_limit_is_inconclusive_and_names_what_grows() {
     let project = project();
     assert_cut(
         &project.run("check endless.once --timeout 0.2 --format json").exits(3).json(),
         "inconclusive",
         "timeout",
     );
-    let text = project.run("check endless.once --timeout 1").exits(3).prints("counter.runs").stdout;
+    let text = project.run("check endless.once --max-memory 60M").exits(3).prints("counter.runs").stdout;
     assert!(!text.contains("holds"), "{text}");
 }
 

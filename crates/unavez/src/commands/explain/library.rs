@@ -67,7 +67,10 @@ impl Part {
         let FileDoc { doc, services, exceptions, functions } = &self.file;
         let mut sections = Vec::new();
         let usage = if self.needs_import {
-            let names = Vec::from_iter(services.iter().map(|service| service.class.name.as_str()));
+            let mut names = Vec::from_iter(services.iter().map(|service| service.class.name.as_str()));
+            if names.is_empty() {
+                names.extend(exceptions.iter().map(|exception| exception.name.as_str()));
+            }
             sections.push(format!(
                 "{}\n\n{doc}\n",
                 paint(STRONG, &format!("from {} import {}", self.name, names.join(", ")))
