@@ -19,8 +19,8 @@ pub(crate) struct Receipt {
     pub service: usize,
     /// Otherwise there is no reply, and the call is still to be sent.
     pub has_run: bool,
-    /// It was watched, and has changed the state.
-    pub has_written: bool,
+    /// If it was watched, the hashes of the service's state before and after it.
+    pub states: [u64; 2],
     /// It, or its reply, takes until a timer fires.
     pub is_paused: bool,
 }
@@ -49,12 +49,15 @@ impl Manner {
 }
 
 impl Receipt {
-    pub fn seal(self, reply: Packed) -> Packed {
-        sealed(reply, self.service, [self.has_run, self.has_written, self.is_paused])
+    pub fn seal(self, mut reply: Packed) -> Packed {
+        reply.bytes.extend(self.states.map(u64::to_le_bytes).as_flattened());
+        sealed(reply, self.service, [self.has_run, self.is_paused, false])
     }
 
     pub fn open(reply: View) -> (Self, View) {
-        let (service, [has_run, has_written, is_paused], reply) = opened(reply);
-        (Self { service, has_run, has_written, is_paused }, reply)
+        let (service, [has_run, is_paused, _], reply) = opened(reply);
+        let (bytes, states) = reply.bytes.split_last_chunk::<16>().expect("it was sealed");
+        let states = std::array::from_fn(|at| u64::from_le_bytes(states.as_chunks().0[at]));
+        (Self { service, has_run, states, is_paused }, View { bytes, ..reply })
     }
 }

@@ -161,10 +161,14 @@ impl Services for Model {
             }
             served => served?,
         };
-        let (has_run, has_written) =
-            (served.reply.is_some(), manner.is_watched && served.state.view() != state);
+        let has_run = served.reply.is_some();
+        let states = if manner.is_watched {
+            [state.bytes, &served.state.bytes].map(|it| hash_of(&it))
+        } else {
+            [0; 2]
+        };
         let reply = served.reply.or_else(|| (!manner.may_block).then(Packed::default));
-        served.reply = reply.map(|reply| Receipt { service, has_run, has_written, is_paused }.seal(reply));
+        served.reply = reply.map(|reply| Receipt { service, has_run, states, is_paused }.seal(reply));
         Ok(served)
     }
 

@@ -58,7 +58,10 @@ impl Mailer for FakeMailer {
     }
 }
 
-fn harness(router: fn(Shop) -> Router, relay: impl AsyncFn(&Shop) -> Result<()> + Send + Sync + 'static) -> Harness {
+fn harness(
+    router: fn(Shop) -> Router,
+    relay: impl AsyncFn(&Shop) -> Result<()> + Send + Sync + 'static,
+) -> Harness {
     let mut harness = Harness::new();
     let (db, mail) = (harness.postgres("db"), harness.provider("mail"));
     let shop = Shop { db: Arc::new(FakeDb(db)), mailer: Arc::new(FakeMailer(mail)) };
@@ -90,5 +93,8 @@ fn a_receipt_outside_the_transaction_can_be_lost() {
 fn a_new_key_for_each_try_mails_twice() {
     let findings = harness(sound::router, wrong::relay).explore().findings();
     let findings: Vec<String> = findings.iter().map(ToString::to_string).collect();
-    assert!(findings.contains(&"duplicate-action of mail with crash (unstable-key)".to_owned()), "{findings:?}");
+    assert!(
+        findings.contains(&"duplicate-action of mail with crash (unstable-key)".to_owned()),
+        "{findings:?}"
+    );
 }

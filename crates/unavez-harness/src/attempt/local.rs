@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use unavez_engine::{Env, Halt, Opaque, Packed, Stop, View};
+use unavez_engine::{Env, Halt, Opaque, Packed, RoleKind, Stop, View};
 use unavez_lang::{Invocation, Progress, Session};
 
 use super::ambient::sorted;
 use super::errand::{Errand, Moment};
 use super::probe::Taint;
+use super::stored::Stored;
 use super::tree::{History, Origin};
 use super::{Duty, Input, Reply, Revision, Sent};
 use crate::contracts::{self, Arguments};
@@ -35,7 +36,7 @@ pub(crate) struct Local {
     seed: Option<u32>,
     reading: Option<Moment>,
     /// What of those a service may have kept.
-    stored: Taint,
+    stored: Stored,
     /// What the clients of the model language's services keep, unless that is nothing.
     sessions: BTreeMap<usize, Session>,
     /// How many of the opaque values are in replies that its code has had.
@@ -85,11 +86,13 @@ impl Local {
 
     pub(super) fn leave_clock(&mut self) -> Option<Errand> {
         let reading = self.reading.take()?;
-        Some(Errand::LeaveClock(std::mem::take(&mut self.stored.time).then_some(reading)))
+        let is_stored = self.stored.taint().time;
+        self.stored.forget_time();
+        Some(Errand::LeaveClock(is_stored.then_some(reading)))
     }
 
     pub(super) fn return_seed(&mut self) -> Option<Errand> {
-        self.seed.take().filter(|_| !self.stored.random).map(Errand::ReturnSeed)
+        self.seed.take().filter(|_| !self.stored.taint().random).map(Errand::ReturnSeed)
     }
 }
 
@@ -145,16 +148,14 @@ impl<'a> Attempt<'a> {
             this.has_waited = true;
             return this.advance(None, env);
         }
-        if receipt.is_none_or(|receipt| receipt.has_written) {
-            let (taint, stored) = (this.taint(&sending.purpose), this.local.stored);
-            this.local.stored =
-                Taint { random: stored.random || taint.random, time: stored.time || taint.time };
-        }
+        let message = this.message(&sending.purpose)?;
+        let (taint, kind) =
+            (this.taint(&sending.purpose), model.spec.roles[this.local.history.duty.role].kind);
+        this.local.stored.note(message.service, taint, receipt.map(|it| it.states), kind == RoleKind::Job);
         sending.is_slow |= reply.is_none() || this.is_paused;
         let Some(client) = client else {
             return this.received(sending, reply.map(|reply| model.values.unpack(reply.bytes)), env);
         };
-        let message = this.message(&sending.purpose)?;
         let progress = model.hosted(message.service).go_on(client.view(), reply, &mut this.opaques, env);
         this.follow(sending, &message, progress, env)
     }
@@ -218,7 +219,8 @@ impl<'a> Attempt<'a> {
         let manner = Manner {
             may_block: is_awaited && is_alone,
             is_timed: is_awaited && has_timer && !self.model.spec.services[message.service].local,
-            is_watched: self.taint(&sending.purpose) != Taint::default(),
+            is_watched: self.taint(&sending.purpose) != Taint::default()
+                || local.stored.watches(message.service),
         };
         self.local.sending = Some(sending);
         let local = Packed { bytes: self.model.values.pack(self.local), opaques: self.opaques };

@@ -16,6 +16,7 @@ mod pause;
 mod probe;
 mod replay;
 mod schedule;
+mod stored;
 mod tree;
 
 use std::pin::Pin;

@@ -34,6 +34,12 @@ pub struct Taint {
     pub time: bool,
 }
 
+impl Taint {
+    pub fn add(&mut self, other: Self) {
+        *self = Self { random: self.random || other.random, time: self.time || other.time };
+    }
+}
+
 /// A history, and the pause that it has led to.
 pub struct Probe<'a> {
     pub model: &'a Model,

@@ -121,8 +121,13 @@ fn read(what: &'static str) -> Option<Simulation> {
         Source::Real => {}
         Source::Watched => {
             SOURCE.set(Source::Real);
-            let read = Read { what, from: Backtrace::force_capture() };
-            _ = FIRST_READ.try_with(|first| first.replace(Some(read)));
+            let from = Backtrace::force_capture();
+            // Some hash maps are seeded on first use. Their order is refused if it shows.
+            if ["foldhash::", "ahash::"].iter().any(|hasher| from.to_string().contains(hasher)) {
+                SOURCE.set(Source::Watched);
+            } else {
+                _ = FIRST_READ.try_with(|first| first.replace(Some(Read { what, from })));
+            }
         }
     }
     None

@@ -271,3 +271,23 @@ fn a_method_that_reads_the_clock_is_refused() {
     harness.task("stamp", async move || Ok(stamp.call("set", (), |at, _, ()| *at = seconds()).await?));
     assert_refused(harness, "`stamp.set` reads the clock");
 }
+
+#[test]
+fn a_job_that_takes_and_releases_a_lock_in_each_round_ends() {
+    let locking = |heeds_the_lock: bool| {
+        let mut harness = Harness::new();
+        let locks = harness.table("locks");
+        let round = async move || {
+            let mine = (Uuid::new_v4(), seconds() + 60);
+            if locks.insert("lock", mine).await? || !heeds_the_lock {
+                assert_eq!(locks.get("lock").await?, Some(mine));
+                locks.delete("lock").await?;
+            }
+            Ok(())
+        };
+        harness.max_faults(0).job("round", round).workers(2);
+        findings(harness)
+    };
+    assert_eq!(locking(true), [""; 0]);
+    assert_eq!(locking(false), ["assertion"]);
+}
