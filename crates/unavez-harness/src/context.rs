@@ -51,6 +51,7 @@ pub(crate) enum Question {
     Choose(usize),
     Fault(Fault),
     Caller,
+    Heard,
     Running(Opaque),
     Deed(Deed, Target),
 }
@@ -133,6 +134,14 @@ impl Context<'_> {
         Caller(slot)
     }
 
+    /// Whether the caller gets this call's reply. A lease whose holder never hears of it runs out with no fault.
+    pub fn is_heard(&mut self) -> bool {
+        if self.in_event {
+            halt(ModelError::new("an event has no caller").help("ask in the method that grants the lease"));
+        }
+        self.ask(Question::Heard) == 1
+    }
+
     /// Whether that attempt has neither ended nor crashed.
     pub fn is_running(&mut self, caller: Caller) -> bool {
         self.ask(Question::Running(self.slots[&caller.0])) == 1
@@ -167,6 +176,7 @@ fn put(question: Question, env: &mut dyn Env) -> Result<usize, Halt> {
         Question::Choose(count) => return env.choose(count),
         Question::Fault(kind) => return env.fault(kind.name()).map(usize::from),
         Question::Caller => return Ok(env.attempt().0 as usize),
+        Question::Heard => return env.heard().map(usize::from),
         Question::Running(identity) => return env.running(identity).map(usize::from),
         Question::Deed(deed, target) => env.deed(deed, target)?,
     }

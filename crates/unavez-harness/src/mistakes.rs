@@ -63,6 +63,11 @@ pub fn tosses_a_coin(role: &str) -> ModelError {
         .help("the harness gives random ids their meaning, but does not try every number. Use `choose` for a coin")
 }
 
+pub fn shares_an_instant(role: &str) -> ModelError {
+    ModelError::new(format!("`{role}` passes an `Instant` on, or compares one with an `Instant` from elsewhere"))
+        .help("an `Instant` can only measure time within one attempt. Use `SystemTime` for a key, a lease or a timestamp")
+}
+
 pub fn reads_memory() -> ModelError {
     ModelError::new("an invariant or a goal reads the memory of a process")
         .help("each process has its own; assert in the handler instead")

@@ -1,7 +1,7 @@
 //! After a search, tests what it took on trust: that real time makes no difference, that attempts
 //! leave no work behind, and that checkpoints name all that matters.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::thread;
 use std::time::Duration;
 
@@ -31,9 +31,12 @@ impl Tree {
         let mut histories: Vec<History> = lock(&self.histories).values().flatten().cloned().collect();
         histories.sort_by_cached_key(|history| (history.length, crate::value::hash_of(&history.origin)));
         thread::sleep(TICK);
-        for node in histories.iter().filter(|node| node.novel) {
+        let novel: Vec<&History> = histories.iter().filter(|node| node.novel).collect();
+        // A replay leaves behind all that the replays of its beginnings would.
+        let covered: HashSet<&History> = novel.iter().flat_map(|&node| ancestors(node)).collect();
+        for node in novel {
             replay_to(model, node.duty, &node.origin.script(), &node.variant, &node.pause)?;
-            if model.leaks_because.is_none() {
+            if model.leaks_because.is_none() && !covered.contains(node) {
                 look_for_leaks(model, node)?;
             }
         }
@@ -59,6 +62,15 @@ impl Tree {
         }
         Ok(())
     }
+}
+
+/// The histories that this one goes through, back to its last revision.
+fn ancestors(history: &History) -> impl Iterator<Item = &History> {
+    let earlier = std::iter::successors(Some(history), |history| match &history.origin {
+        Origin::After(_, Input::Revise(_)) | Origin::Start(_) => None,
+        Origin::After(before, _) => Some(before),
+    });
+    earlier.skip(1)
 }
 
 /// What an attempt puts in a channel or a list that outlives it takes memory, again in each replay.

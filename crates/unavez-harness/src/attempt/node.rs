@@ -84,6 +84,9 @@ impl Node {
                     .clone());
             }
         }
+        if !is_plain && probe.heeds_uptime() {
+            return refuse(mistakes::shares_an_instant(name));
+        }
         let delays =
             if is_plain || is_revised { Vec::new() } else { probe.delays_that_matter(&mut unnoticed) };
         let is_paid = |delays: &Delays| delays.iter().all(|&(step, _)| probe.is_slow(step));

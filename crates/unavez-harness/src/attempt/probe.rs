@@ -67,13 +67,19 @@ impl Probe<'_> {
     /// Where the history leads with these delays too, if that is elsewhere.
     fn delayed(&self, more: &[(usize, i32)]) -> Option<End> {
         let delays = [self.variant.delays.clone(), spans(more)].concat();
-        let end = self.run(Variant { delays, ..self.variant.clone() });
+        let end = self.run(Variant { delays, uptime: SHIFTS[0], ..self.variant.clone() });
         end.deviation(self.pause).is_some().then_some(end)
     }
 
-    /// Whether the history leads to the same pause with every reply as slow as it may be.
+    /// Whether the history leads to the same pause later on, with every reply as slow as it may be.
     pub fn ignores_delays(&self, unnoticed: &Unnoticed) -> bool {
         self.delayed(unnoticed).is_none()
+    }
+
+    /// Whether it matters where the monotonic clock stands, and not only how far it moves. Each attempt has its
+    /// own, so nothing could be said of two attempts' readings.
+    pub fn heeds_uptime(&self) -> bool {
+        self.delayed(&[]).is_some()
     }
 
     /// The least delay for each other way that the code can take at this pause. Lowers `unnoticed`.

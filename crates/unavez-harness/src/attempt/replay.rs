@@ -21,6 +21,8 @@ pub struct Variant {
     pub delays: Delays,
     /// Added to each reading of the wall clock.
     pub wall_shift: Duration,
+    /// Added to each reading of the monotonic clock.
+    pub uptime: Duration,
     /// Whether a call gets its reply even though it has other arguments than in the history.
     pub is_lenient: bool,
 }
@@ -50,6 +52,7 @@ pub fn replay_here(model: &Model, duty: Duty, script: &Script, variant: &Variant
 
     let wall = || system::EPOCH + ambient::with(Ambient::read_clock).unwrap_or_default();
     let draws = system::simulating(hash_of(&(duty, variant.seed)), wall, || {
+        system::simulation(|simulation| simulation.uptime = variant.uptime);
         let executor = Executor::new(model, name, script.len(), &variant.delays);
         let mut running = role.body.start(duty.request.map(|request| model.requests.0[request].clone()));
         let driven = catch(|| executor.drive(&mut running));

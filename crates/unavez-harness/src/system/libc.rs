@@ -54,7 +54,7 @@ unsafe extern "C" fn clock_gettime(clock: clockid_t, time: *mut timespec) -> c_i
         {
             (simulation.wall)()
         }
-        Some(simulation) => monotonic_start() + simulation.elapsed,
+        Some(simulation) => monotonic_start() + simulation.uptime + simulation.elapsed,
         // SAFETY: the caller's arguments are passed on.
         None => return unsafe { real_clock(clock, time) },
     };

@@ -44,6 +44,8 @@ pub(crate) struct Simulation {
     pub draws: u32,
     /// How far the monotonic clock has moved.
     pub elapsed: Duration,
+    /// Where it started.
+    pub uptime: Duration,
     /// The wall clock, since 1970.
     pub wall: fn() -> Duration,
 }
@@ -89,8 +91,13 @@ pub(crate) fn take_drawn() -> Vec<String> {
 /// Runs `code`, which must not unwind, in a simulation.
 pub(crate) fn simulating<T>(seed: u64, wall: fn() -> Duration, code: impl FnOnce() -> T) -> T {
     draw_hash_keys();
-    let outer =
-        SOURCE.replace(Source::Simulated(Simulation { seed, draws: 0, elapsed: Duration::ZERO, wall }));
+    let outer = SOURCE.replace(Source::Simulated(Simulation {
+        seed,
+        draws: 0,
+        elapsed: Duration::ZERO,
+        uptime: Duration::ZERO,
+        wall,
+    }));
     let result = code();
     SOURCE.set(outer);
     result

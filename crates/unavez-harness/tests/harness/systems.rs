@@ -143,3 +143,18 @@ fn a_newcomers_slips_say_what_to_write() {
     peeking.invariant("empty", move |world| seen.rows(world).is_empty());
     assert_refused(peeking, "reads the memory of a process");
 }
+
+#[test]
+fn a_method_can_ask_whether_its_caller_hears_the_reply() {
+    let (mut harness, _, _) = harness();
+    let last = harness.service("last", true);
+    harness.task("ask", async move || {
+        assert_ne!(
+            last.call("ask", (), |last, context, ()| (*last = context.is_heard(), *last).1).await,
+            Ok(false)
+        );
+        Ok(())
+    });
+    harness.assume_no([Fault::LateRequest], "").invariant("heard", move |world| *last.state(world));
+    assert_eq!(findings(harness), ["invariant:heard with lost-reply"]);
+}

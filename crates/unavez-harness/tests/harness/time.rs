@@ -291,3 +291,12 @@ fn a_job_that_takes_and_releases_a_lock_in_each_round_ends() {
     assert_eq!(locking(true), [""; 0]);
     assert_eq!(locking(false), ["assertion"]);
 }
+
+#[test]
+fn an_instant_that_means_something_outside_its_attempt_is_refused() {
+    let as_key = task(async |db| Ok(db.put(format!("{:?}", Instant::now()), 1).await?));
+    assert_refused(as_key.0, "passes an `Instant` on");
+    let start = Instant::now();
+    let since_start = task(async move |db| Ok(db.put("at", start.elapsed().as_secs() as u32).await?));
+    assert_refused(since_start.0, "passes an `Instant` on");
+}

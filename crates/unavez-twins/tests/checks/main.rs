@@ -1,5 +1,6 @@
-//! The protocol crate and its five twins, under each checker.
+//! The protocol crate and its twins, under each checker.
 
+mod calling_again;
 mod generated;
 mod on_harness;
 mod under_loom;

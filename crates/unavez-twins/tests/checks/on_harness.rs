@@ -10,11 +10,11 @@ use unavez_twins::{Design, impatient_policy};
 use crate::{Row, answer, operation, order};
 
 #[derive(Clone, Copy)]
-struct Fakes {
-    store: Service<Rows<String, Row>>,
-    payments: unavez_harness::Provider,
-    desk: Operator,
-    keys: bool,
+pub struct Fakes {
+    pub store: Service<Rows<String, Row>>,
+    pub payments: unavez_harness::Provider,
+    pub desk: Operator,
+    pub keys: bool,
 }
 
 fn written(refusal: Option<Row>) -> Write {

@@ -12,9 +12,9 @@ const ID: &str = "order-1";
 
 /// The store, the provider and the desk, as one attempt reaches them.
 #[derive(Clone, Copy)]
-struct Outside<'a> {
-    records: &'a Mutex<Records>,
-    attempt: &'a Attempt<'a>,
+pub struct Outside<'a> {
+    pub records: &'a Mutex<Records>,
+    pub attempt: &'a Attempt<'a>,
 }
 
 impl Lock for Outside<'_> {

@@ -1,51 +1,92 @@
-//! A provider whose keys, if it has any, really expire.
+//! The prelude's provider, under a clock by which its keys expire.
 
 use std::collections::BTreeMap;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
-use unavez_protocol::{Outcome, Payload, Request, Time};
+use unavez_engine::{Packed, Value};
+use unavez_lang::{Guest, Hosted, Invocation, Progress, Raised};
+use unavez_protocol::{Key, Outcome, Payload, Request, Time};
+
+use super::script::Script;
+use super::show::{declared, label};
+use super::world::{ORDERS, PAYLOADS, order};
 
 pub const KEY_LIFETIME: Duration = Duration::from_hours(24);
 
-#[derive(Default)]
-pub struct Bank {
-    /// By token, when each key expires and what it replays until then. `None` if it has no keys.
-    keys: Option<BTreeMap<String, (Time, Outcome)>>,
-    receipts: BTreeMap<String, Payload>,
+static PROVIDER: LazyLock<Hosted> = LazyLock::new(|| {
+    let orders = (0..ORDERS.len()).flat_map(|at| (0..PAYLOADS.len()).map(move |payload| order(at, payload)));
+    let requests: Vec<_> = orders.map(|order| declared(&order)).collect();
+    Hosted::load("bank", "hosted = Provider(declines=True)", &requests, Arc::new(PlainData)).unwrap()
+});
+
+#[derive(Debug)]
+struct PlainData;
+
+impl Guest for PlainData {
+    fn show(&self, _: &str) -> Option<Value> {
+        None
+    }
+
+    fn call(&self, _: &str, _: &[Value]) -> Value {
+        unreachable!("no function is passed")
+    }
 }
 
-/// What came of a call.
-pub struct Served {
-    pub outcome: Outcome,
-    pub acted: bool,
+pub struct Bank {
+    state: Packed,
+    /// When each key expires. `None` if it has no keys.
+    keys: Option<BTreeMap<Key, Time>>,
+}
+
+pub fn receipt(request: &Request) -> Payload {
+    label(request).into()
 }
 
 impl Bank {
     pub fn new(keys: bool) -> Self {
-        Self { keys: keys.then(BTreeMap::new), ..Self::default() }
+        Self { state: PROVIDER.declaration().0.initial.clone(), keys: keys.then(BTreeMap::new) }
     }
 
-    pub fn act(&mut self, request: &Request, now: Time, declines: bool) -> Served {
-        let token = request.key.token();
-        if let Some((_, outcome)) =
-            self.keys.as_ref().and_then(|keys| keys.get(&token)).filter(|(end, _)| now < *end)
-        {
-            return Served { outcome: outcome.clone(), acted: false };
-        }
-        let outcome = if declines {
-            Outcome::Declined("no funds".into())
-        } else {
-            let receipt = Payload::from(format!("receipt {}", self.receipts.len()));
-            self.receipts.insert(token.clone(), receipt.clone());
-            Outcome::Confirmed(receipt)
+    /// The outcome, and whether it has acted just now.
+    pub fn act(&mut self, request: &Request, now: Time, declines: bool) -> (Outcome, bool) {
+        let key = self.keys.as_mut().map_or(Value::Absent, |keys| {
+            let end = keys.entry(request.key.clone()).or_insert(now);
+            if now >= *end {
+                *end = now.plus(KEY_LIFETIME);
+            }
+            // A key that has expired is as good as another.
+            format!("{} until {end:?}", request.key.token()).into()
+        });
+        let arguments = [Value::Request(label(request)), key];
+        let (result, has_acted) = self.call("act", &arguments, declines);
+        (
+            result.map_or(Outcome::Declined("no funds".into()), |_| Outcome::Confirmed(receipt(request))),
+            has_acted,
+        )
+    }
+
+    pub fn search(&mut self, request: &Request, lags: bool) -> Option<Payload> {
+        let (found, _) = self.call("find", &[Value::Request(label(request))], lags);
+        (found == Ok(true.into())).then(|| receipt(request))
+    }
+
+    fn call(&mut self, method: &str, arguments: &[Value], has_fault: bool) -> (Result<Value, Raised>, bool) {
+        let (mut script, call) =
+            (Script { has_fault, has_acted: false }, Invocation { method, arguments, in_block: false });
+        let Ok(Progress::Sends { call, client, .. }) =
+            PROVIDER.call(&call, &Default::default(), &mut Vec::new(), &mut script)
+        else {
+            panic!("the client sends each call")
         };
-        if let Some(keys) = &mut self.keys {
-            keys.insert(token, (now.plus(KEY_LIFETIME), outcome.clone()));
-        }
-        Served { outcome, acted: !declines }
-    }
-
-    pub fn search(&self, request: &Request) -> Option<Payload> {
-        self.receipts.get(&request.key.token()).cloned()
+        let served = PROVIDER.services().serve(0, self.state.view(), call.view(), &mut script).unwrap();
+        let reply = served.reply.as_ref().map(Packed::view);
+        let Ok(Progress::Ends(result, _)) =
+            PROVIDER.go_on(client.view(), reply, &mut Vec::new(), &mut script)
+        else {
+            panic!("the client sends it once")
+        };
+        self.state = served.state;
+        (result, script.has_acted)
     }
 }

@@ -1,6 +1,7 @@
 //! Generated deliveries, payloads, faults and schedules, under a clock that runs and keys that expire.
 
 mod bank;
+mod script;
 mod show;
 mod world;
 
@@ -23,9 +24,11 @@ fn moves() -> impl Strategy<Value = Vec<Move>> {
     // Within a lease, past it, within the margin of a key, and past its life.
     let minutes = prop::sample::select(&[0, 2, 20, 23 * 60 - 2, 25 * 60][..]);
     let one = prop_oneof![
-        12 => (0..4_usize, transit, prop::bool::weighted(0.15)).prop_map(|(attempt, transit, grudging)| Move::Step { attempt, transit, grudging }),
+        12 => (0..4_usize, transit, prop::bool::weighted(0.25)).prop_map(|(attempt, transit, grudging)| Move::Step { attempt, transit, grudging }),
         4 => (0..ORDERS.len(), 0..PAYLOADS.len()).prop_map(|(order, payload)| Move::Deliver { order, payload }),
         2 => Just(Move::Reconcile),
+        3 => prop::sample::select(&[Transit::LostRequest, Transit::LostReply][..]).prop_map(|transit| Move::Pass { transit }),
+        2 => (0..2_usize).prop_map(|case| Move::TryAgain { case }),
         2 => minutes.prop_map(|minutes| Move::Wait { minutes }),
         1 => (0..4_usize).prop_map(|attempt| Move::Crash { attempt }),
         1 => (0..2_usize).prop_map(|call| Move::Arrive { call }),
@@ -71,7 +74,7 @@ fn the_protocol_holds() {
 
 #[test]
 fn each_twin_shrinks_to_a_minimal_failure() {
-    for design in Design::TWINS {
+    for design in Design::TWINS.into_iter().chain(Design::RETRY_TWINS) {
         let moves = smallest_failure(design, false).unwrap_or_else(|| panic!("{design:?} is not caught"));
         insta::assert_snapshot!(format!("{design:?}"), shown(design, false, &moves));
     }

@@ -14,6 +14,12 @@ pub fn label(request: &Request) -> String {
     format!("{} ({})", id(&request.key), operation(request).1)
 }
 
+/// The request as the engine has it. The bank may decline it.
+pub fn declared(request: &Request) -> unavez_engine::Request {
+    let (label, id, payload) = (label(request), id(&request.key), operation(request).1.to_owned());
+    unavez_engine::Request { label, id, payload, may_reject: true, ..Default::default() }
+}
+
 fn row(record: &Record) -> String {
     format!("{:?}", Row(record.clone()))
 }

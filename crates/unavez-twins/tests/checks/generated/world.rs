@@ -1,23 +1,27 @@
-//! Plays a list of moves against the machines, and has the engine judge the steps.
+//! Plays a list of moves against the machines. The engine settles the run and judges it.
 
+use std::convert::Infallible;
 use std::time::Duration;
 
 use unavez_engine::{
-    self as engine, Action, Answer, Attempt, Deed, Effect, Ending, Property, RoleKind, Spec, Step, Transit,
+    self as engine, Action, Answer, Attempt, Deed, Effect, Ending, Finding, Role, RoleKind, Rounds, Schedule,
+    Spec, Step, Transit,
 };
 use unavez_protocol::machine::{Command, Event, Machine, Next};
 use unavez_protocol::*;
 use unavez_twins::Design;
 
 use super::bank::{Bank, KEY_LIFETIME};
-use super::show::{id, label, outcome, show};
-use crate::{answer, operation};
+use super::show::{declared, label, outcome, show};
+use crate::answer;
 
 /// The account and the id. Equal ids under two accounts are two operations.
 pub const ORDERS: [[&str; 2]; 2] = [["ana", "1"], ["ben", "1"]];
 pub const PAYLOADS: [&str; 2] = ["20 EUR", "30 EUR"];
 /// More than the attempts of the reconciler need.
 const ROUNDS: usize = 6;
+const HANDLER: usize = 0;
+const JOB: usize = 1;
 
 /// An index is taken modulo what there is, and a move with nothing to apply to does nothing.
 #[derive(Clone, Copy, Debug)]
@@ -27,11 +31,20 @@ pub enum Move {
         payload: usize,
     },
     Reconcile,
-    /// If `grudging`, the provider declines a call and misses in a search.
+    /// If `grudging`, the provider declines a call, misses in a search, and refuses the connection of a call
+    /// that is lost.
     Step {
         attempt: usize,
         transit: Transit,
         grudging: bool,
+    },
+    /// A whole pass a while later, in which this becomes of every call to the provider.
+    Pass {
+        transit: Transit,
+    },
+    /// The owner tries a case again, or clicks once more on one that they have.
+    TryAgain {
+        case: usize,
     },
     Crash {
         attempt: usize,
@@ -44,7 +57,7 @@ pub enum Move {
     },
 }
 
-/// Either machine. Only a handler has a reply.
+/// Any machine. Only a handler has a reply.
 type Code = Box<dyn FnMut(Event, Time) -> Next<Option<Reply>>>;
 
 struct Running {
@@ -68,12 +81,17 @@ pub struct World {
     bank: Bank,
     running: Vec<Running>,
     late: Vec<Late>,
+    /// The cases that the owner has decided to try again.
+    decided: Vec<Case>,
     /// Each of `spec.requests`.
     requests: Vec<Request>,
     spec: Spec,
-    steps: Vec<Step>,
-    /// The first step of each round after the moves.
-    rounds: Vec<usize>,
+    schedule: Schedule,
+}
+
+pub fn order(order: usize, payload: usize) -> Request {
+    let [account, id] = ORDERS[order];
+    Request::new(Key::new(account, "charge", id).unwrap(), PAYLOADS[payload])
 }
 
 /// Plays the moves, and then goes on without faults until all is settled or clearly will not be.
@@ -82,41 +100,16 @@ pub fn play(design: Design, keys: bool, moves: &[Move]) -> World {
         Policy { key_lifetime: keys.then_some(KEY_LIFETIME), max_attempts: 2, ..Policy::new("on-call") };
     let services =
         ["payments", "store", "desk"].map(|name| engine::Service { name: name.into(), ..Default::default() });
-    let mut handler = engine::Role::new("charge", RoleKind::Handler, 2);
-    handler.promises.does.push(engine::Promised::whole([0]));
-    let spec = Spec { services: services.into(), roles: vec![handler], ..Spec::default() };
-    let (now, records, running, late, requests, steps, rounds) = Default::default();
-    let mut world = World {
-        design,
-        policy,
-        now,
-        records,
-        bank: Bank::new(keys),
-        running,
-        late,
-        requests,
-        spec,
-        steps,
-        rounds,
-    };
+    let mut roles = vec![Role::new("charge", RoleKind::Handler, 2), Role::new("reconcile", RoleKind::Job, 1)];
+    roles[HANDLER].promises.does.push(engine::Promised::whole([0]));
+    let (spec, bank) = (Spec { services: services.into(), roles, ..Spec::default() }, Bank::new(keys));
+    let (now, records, running, late, decided, requests, schedule) = Default::default();
+    let mut world =
+        World { design, policy, now, records, bank, running, late, decided, requests, spec, schedule };
     moves.iter().for_each(|&one| world.make(one));
-    world.finish();
-    for _ in 0..ROUNDS {
-        let judgement = world.judgement();
-        if judgement.end.settled || judgement.is_over {
-            break;
-        }
-        world.rounds.push(world.steps.len());
-        world.make(Move::Wait { minutes: 20 });
-        world.make(Move::Reconcile);
-        world.finish();
-        for (standing, request) in judgement.end.requests.iter().zip(world.requests.clone()) {
-            if standing.answers.is_empty() {
-                world.deliver(request);
-                world.finish();
-            }
-        }
-    }
+    world.finish(Transit::Delivered);
+    (0..world.late.len()).for_each(|_| world.make(Move::Arrive { call: 0 }));
+    let Ok(()) = engine::settle(&world.spec.clone(), ROUNDS, &mut world);
     world
 }
 
@@ -128,41 +121,60 @@ fn erased<M: Machine + 'static>(mut machine: M, reply: fn(M::Output) -> Option<R
     })
 }
 
+impl Rounds for World {
+    type Error = Infallible;
+
+    fn with_schedule<T>(&mut self, work: impl FnOnce(&mut Schedule) -> T) -> T {
+        work(&mut self.schedule)
+    }
+
+    fn begin_round(&mut self) -> Result<bool, Infallible> {
+        self.make(Move::Wait { minutes: 20 });
+        Ok(true)
+    }
+
+    fn attempt(&mut self, _: usize, request: Option<usize>) -> Result<bool, Infallible> {
+        match request {
+            Some(request) => self.deliver(self.requests[request].clone()),
+            None => self.make(Move::Reconcile),
+        }
+        self.finish(Transit::Delivered);
+        Ok(true)
+    }
+}
+
 impl World {
-    fn judgement(&self) -> engine::Judgement {
-        engine::Schedule::from(self.steps.clone()).judge(&self.spec)
+    pub fn failure(&self) -> Option<Finding> {
+        self.schedule.judge(&self.spec).findings.into_iter().next()
     }
 
-    pub fn failure(&self) -> Option<Property> {
-        let judgement = self.judgement();
-        let stuck = (!judgement.end.settled).then_some(Property::Stuck);
-        judgement.findings.first().map(|finding| finding.property.clone()).or(stuck)
-    }
-
-    /// What fails, and the steps up to there. A run that never settles ends with its first round.
+    /// What fails, and the steps up to there.
     pub fn story(&self) -> String {
-        let judgement = self.judgement();
-        let violation = judgement.findings.first().map(|finding| finding.trace.len());
-        let shown = violation.or(self.rounds.get(1).copied()).unwrap_or(self.steps.len());
+        let Some(Finding { property, trace, epilogue, .. }) = self.failure() else {
+            return "holds".to_owned();
+        };
         let steps =
-            unavez_report::text_steps(&self.spec, &self.steps[..shown], &unavez_report::Style::rust());
-        format!("{}\n{steps}", self.failure().map_or("holds".to_owned(), |property| property.to_string()))
+            unavez_report::text_steps(&self.spec, &[trace, epilogue].concat(), &unavez_report::Style::rust());
+        format!("{property}\n{steps}")
     }
 
     fn make(&mut self, one: Move) {
         let (running, late) = (self.running.len(), self.late.len());
         match one {
-            Move::Deliver { order, payload } => {
-                let [account, id] = ORDERS[order];
-                self.deliver(Request::new(Key::new(account, "charge", id).unwrap(), PAYLOADS[payload]));
-            }
-            Move::Reconcile => self.start(None, erased(self.design.reconciler(&self.policy), |_| None)),
+            Move::Deliver { order: at, payload } => self.deliver(order(at, payload)),
+            Move::Reconcile => self.start(JOB, None, erased(self.design.reconciler(&self.policy), |_| None)),
             Move::Step { attempt, transit, grudging } if running > 0 => {
                 self.step(attempt % running, transit, grudging)
             }
+            Move::Pass { transit } => {
+                self.make(Move::Wait { minutes: 20 });
+                self.make(Move::Reconcile);
+                self.finish(transit);
+            }
+            Move::TryAgain { case } => self.try_again(case),
             Move::Crash { attempt } if running > 0 => {
                 let crashed = self.running.remove(attempt % running);
-                self.steps.push(Step {
+                self.schedule.push(Step {
                     faults: vec!["crash".into()],
                     ..Step::new(Some(crashed.who), Action::Crash)
                 });
@@ -172,7 +184,7 @@ impl World {
                 if self.now < before {
                     let (event, effects) = self.serve(&command, false);
                     let action = Action::Arrive { call: show(&command), outcome: Some(outcome(&event)) };
-                    self.steps.push(Step { effects, ..Step::new(Some(who), action) });
+                    self.schedule.push(Step { effects, ..Step::new(Some(who), action) });
                 }
             }
             Move::Wait { minutes } => self.now = self.now.plus(Duration::from_mins(minutes)),
@@ -180,42 +192,46 @@ impl World {
         }
     }
 
-    /// The attempts take turns until all have ended, and then the late calls arrive.
-    fn finish(&mut self) {
-        let mut turn = 0;
-        while !self.running.is_empty() {
-            self.make(Move::Step { attempt: turn, transit: Transit::Delivered, grudging: false });
-            turn += 1;
+    /// The attempts take turns until all have ended. `transit` is that of the calls to the provider.
+    fn finish(&mut self, transit: Transit) {
+        for turn in 0.. {
+            let Some(at) = usize::checked_rem(turn, self.running.len()) else { break };
+            let is_outside = matches!(self.running[at].next, Next::Run(Command::Act(_) | Command::Search(_)));
+            self.step(at, if is_outside { transit } else { Transit::Delivered }, false);
         }
-        (0..self.late.len()).for_each(|_| self.make(Move::Arrive { call: 0 }));
     }
 
     fn deliver(&mut self, request: Request) {
         if !self.requests.contains(&request) {
-            let (label, id, payload) = (label(&request), id(&request.key), operation(&request).1.to_owned());
-            self.spec.requests.push(engine::Request { label, id, payload, ..Default::default() });
+            self.spec.requests.push(declared(&request));
             self.requests.push(request.clone());
         }
-        self.start(Some(label(&request)), erased(self.design.handler(&self.policy, request), Some));
+        let number = self.requests.iter().position(|known| *known == request);
+        self.start(HANDLER, number, erased(self.design.handler(&self.policy, request), Some));
     }
 
-    fn start(&mut self, request: Option<String>, mut code: Code) {
-        let number = self.steps.iter().filter(|step| step.action == Action::Start).count();
-        let (role, kind) =
-            if request.is_some() { ("charge", RoleKind::Handler) } else { ("reconcile", RoleKind::Job) };
-        let who = Attempt {
-            name: ('A'..='Z').cycle().nth(number).unwrap().to_string().repeat(number / 26 + 1),
-            role: role.into(),
-            kind,
-            request,
-            process: None,
-        };
+    /// The owner waits out the lease, and decides only if the action has not happened and no call is in flight.
+    fn try_again(&mut self, nth: usize) {
+        self.make(Move::Wait { minutes: 2 });
+        let open: Vec<Case> = self.records.iter().filter_map(Record::case).collect();
+        for case in open {
+            let request = self.requests.iter().find(|request| request.key == case.key).unwrap();
+            if self.late.is_empty()
+                && self.bank.search(request, false).is_none()
+                && !self.decided.contains(&case)
+            {
+                self.decided.push(case);
+            }
+        }
+        if let Some(at) = nth.checked_rem(self.decided.len()) {
+            self.start(JOB, None, erased(self.design.try_again(&self.decided[at]), |_| None));
+        }
+    }
+
+    fn start(&mut self, role: usize, request: Option<usize>, mut code: Code) {
+        let who = self.schedule.start(&self.spec, role, request, None);
         let next = code(Event::Start, self.now);
-        self.suspend(
-            self.running.len(),
-            Step::new(Some(who.clone()), Action::Start),
-            Running { who, code, next },
-        );
+        self.suspend(self.running.len(), Running { who, code, next });
     }
 
     fn step(&mut self, at: usize, transit: Transit, grudging: bool) {
@@ -236,54 +252,61 @@ impl World {
             outcome: served.as_ref().map(|(event, _)| outcome(event)),
         };
         let (event, effects) = served.unwrap_or((Event::Failed, Vec::new()));
-        if transit == Transit::LateRequest {
-            self.late.push(Late { who: who.clone(), command, before: self.now.plus(self.policy.key_margin) });
-        }
-        let next = code(if transit == Transit::Delivered { event } else { Event::Failed }, self.now);
-        self.suspend(
-            at,
-            Step { effects, ..Step::new(Some(who.clone()), action) },
-            Running { who, code, next },
-        );
+        let (event, fault) = match transit {
+            Transit::Delivered => (event, None),
+            Transit::LostRequest if grudging && matches!(command, Command::Act(_)) => {
+                (Event::NotSent, Some("lost-request"))
+            }
+            Transit::LostRequest => (Event::Failed, Some("lost-request")),
+            Transit::LostReply => (Event::Failed, Some("lost-reply")),
+            Transit::LateRequest => {
+                self.late.push(Late {
+                    who: who.clone(),
+                    command,
+                    before: self.now.plus(self.policy.key_margin),
+                });
+                (Event::Failed, Some("late-request"))
+            }
+        };
+        let faults = fault.into_iter().map(str::to_owned).collect();
+        self.schedule.push(Step { effects, faults, ..Step::new(Some(who.clone()), action) });
+        let next = code(event, self.now);
+        self.suspend(at, Running { who, code, next });
     }
 
-    fn suspend(&mut self, at: usize, mut step: Step, running: Running) {
+    fn suspend(&mut self, at: usize, running: Running) {
         match running.next {
-            Next::Done(None) => step.ending = Some(Ending::Finished),
-            Next::Unavailable => step.ending = Some(Ending::Raised("StoreUnavailable".into())),
+            Next::Done(None) => self.schedule.end(&running.who, Ending::Finished),
+            Next::Unavailable => self.schedule.end(&running.who, Ending::Raised("DriverError".into())),
             _ => self.running.insert(at, running),
         }
-        self.steps.push(step);
     }
 
     fn reply(&mut self, who: Attempt, reply: &Reply) {
-        let request = &self.requests
-            [self.spec.requests.iter().position(|r| Some(&r.label) == who.request.as_ref()).unwrap()];
+        let request = self.requests.iter().find(|request| Some(label(request)) == who.request).unwrap();
         let is_declined =
             self.records.load(&request.key).is_some_and(|record| matches!(record.state, State::Declined(_)));
-        let is_owned = self
-            .judgement()
-            .end
-            .requests
-            .iter()
-            .any(|s| s.escalated && Some(&s.request) == who.request.as_ref());
+        let is_owned = || {
+            let standings = self.schedule.judge(&self.spec).end.requests;
+            standings.iter().any(|it| it.escalated && Some(&it.request) == who.request.as_ref())
+        };
         let answer = match answer(reply) {
             // Until the owner has been told, a slow refusal can still close the case.
-            Answer::Accepted if !is_owned || is_declined => Answer::Retry,
+            Answer::Accepted if is_declined || !is_owned() => Answer::Retry,
             answer => answer,
         };
         let mut step = Step::new(Some(who), Action::Return { answer: Some(answer) });
         if let (Reply::Confirmed(receipt), Design::Sound) = (reply, self.design)
-            && Some(receipt) != self.bank.search(request).as_ref()
+            && Some(receipt) != self.bank.search(request, false).as_ref()
         {
             step.ending =
                 Some(Ending::Assertion { message: "this is not the bank's receipt".into(), site: None });
         }
-        self.steps.push(step);
+        self.schedule.push(step);
     }
 
     fn serve(&mut self, command: &Command, grudging: bool) -> (Event, Vec<Effect>) {
-        let mut effects = Vec::new();
+        let mut deed = None;
         let event = match command {
             Command::Insert(record) => Event::Wrote(self.records.insert(record)),
             Command::Replace { version, record } => {
@@ -292,25 +315,25 @@ impl World {
             Command::Load(key) => Event::Loaded(self.records.load(key).cloned()),
             Command::ListDue { now, limit } => Event::Listed(self.records.list_due(*now, *limit)),
             Command::Act(Call { request, .. }) => {
-                let served = self.bank.act(request, self.now, grudging);
-                effects.extend(served.acted.then(|| Effect {
-                    deed: Deed::Act,
-                    request: label(request),
-                    part: None,
-                }));
-                Event::Acted(served.outcome)
+                let (outcome, has_acted) = self.bank.act(request, self.now, grudging);
+                deed = has_acted.then_some((Deed::Act, request));
+                Event::Acted(outcome)
             }
-            Command::Search(request) => Event::Searched(self.bank.search(request).filter(|_| !grudging)),
+            Command::Search(request) => Event::Searched(self.bank.search(request, grudging)),
             Command::Notify(case) => {
-                let request = self.requests.iter().find(|request| request.key == case.key);
-                effects.extend(request.map(|request| Effect {
-                    deed: Deed::Escalate,
-                    request: label(request),
-                    part: None,
-                }));
+                deed = self
+                    .requests
+                    .iter()
+                    .find(|request| request.key == case.key)
+                    .map(|it| (Deed::Escalate, it));
                 Event::Notified
             }
         };
-        (event, effects)
+        (
+            event,
+            deed.map(|(deed, request)| Effect { deed, request: label(request), part: None })
+                .into_iter()
+                .collect(),
+        )
     }
 }
