@@ -120,7 +120,7 @@ impl Attempt<'_> {
             });
         }
         if self.timer_fires(env)? {
-            note(env, || "a timer fires".to_owned());
+            note(env, || "the next timer".to_owned());
             return Ok(Turn::Tell(Input::Tick));
         }
         let choice = env.choose(replies + sendable.len())?;
@@ -140,7 +140,7 @@ impl Attempt<'_> {
             return Ok(None);
         };
         note(env, || {
-            format!("a call has taken {:?}", delays.iter().map(|&(_, span)| span).max().unwrap_or_default())
+            format!("a delay of {:?}", delays.iter().map(|&(_, span)| span).max().unwrap_or_default())
         });
         Ok(Some(Input::Revise(Revision::Delays(delays.clone()))))
     }
