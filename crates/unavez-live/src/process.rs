@@ -23,8 +23,6 @@ pub struct Process {
     pub connections: Vec<Connection>,
     /// When it last finished an attempt. `None` if it has had none.
     pub idle_since: Option<Instant>,
-    /// The call that it abandoned while that was being held.
-    pub hung_up: Option<String>,
 }
 
 pub struct Connection {
@@ -38,6 +36,10 @@ pub struct Connection {
 }
 
 impl Connection {
+    fn is_closed(&self) -> bool {
+        self.client.as_ref().is_some_and(|client| client.closed)
+    }
+
     /// The call that waits for its turn.
     pub fn held(&self) -> Option<&Held> {
         self.call.as_ref().filter(|_| self.sent.is_none())
@@ -76,15 +78,7 @@ impl Process {
             listeners.push(listener);
         }
         let group = launch.with("PORT", port.to_string()).start()?;
-        Ok(Self {
-            group,
-            port,
-            address: None,
-            listeners,
-            connections: Vec::new(),
-            idle_since: None,
-            hung_up: None,
-        })
+        Ok(Self { group, port, address: None, listeners, connections: Vec::new(), idle_since: None })
     }
 
     /// Whether it has opened its port.
@@ -125,13 +119,9 @@ impl Process {
                 }
                 is_active = true;
             }
-            match &connection.call {
-                Some(call) if client.closed => self.hung_up = Some(call.shape.clone()),
-                None if client.closed => {
-                    connection.session.close()?;
-                    connection.client = None;
-                }
-                _ => {}
+            if client.closed && connection.call.is_none() {
+                connection.session.close()?;
+                connection.client = None;
             }
         }
         self.connections.retain(|connection| connection.client.is_some());
@@ -150,6 +140,21 @@ impl Process {
             && !self.connections.iter().any(is_halfway)
             && before.is_some()
             && before == procfs::asleep(self.group.pid()))
+    }
+
+    /// A call that it has stopped waiting for.
+    pub fn hung_up(&mut self) -> Result<Option<&Held>> {
+        self.connections
+            .iter_mut()
+            .flat_map(|it| &mut it.client)
+            .try_for_each(|client| client.fill().map(drop))?;
+        Ok(self.connections.iter().filter(|it| it.is_closed()).find_map(|it| it.call.as_ref()))
+    }
+
+    /// Takes out the connections of all such calls.
+    pub fn take_abandoned(&mut self) -> Vec<Connection> {
+        let abandoned = self.connections.extract_if(.., |it| it.is_closed() && it.call.is_some());
+        abandoned.map(|connection| Connection { client: None, ..connection }).collect()
     }
 
     pub fn has_calls(&self) -> bool {

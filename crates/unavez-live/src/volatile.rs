@@ -13,7 +13,6 @@ use unavez_engine::Value;
 const SECOND: i64 = 1_000_000;
 /// A number or a date further than this from today is no reading of the clock.
 const HORIZON: i64 = 400 * 24 * 3600 * SECOND;
-const SHORTEST_TOKEN: usize = 16;
 
 #[derive(Debug, PartialEq, Eq)]
 enum Piece<'a> {
@@ -38,6 +37,20 @@ fn begins_like(text: &[u8], pattern: &[u8]) -> bool {
     text.len() >= pattern.len() && text.iter().zip(pattern).all(fits)
 }
 
+/// Hex digits, a long run of letters and digits, or Base64 for URLs.
+fn looks_random(word: &[u8]) -> bool {
+    let count = |fits: fn(&u8) -> bool| word.iter().filter(|byte| fits(byte)).count();
+    let (digits, lower, upper) =
+        (count(u8::is_ascii_digit), count(u8::is_ascii_lowercase), count(u8::is_ascii_uppercase));
+    let is_long = word.len() >= 8 && count(u8::is_ascii_hexdigit) == word.len()
+        || word.len() >= 16 && digits + lower + upper == word.len()
+        || word.len() >= 20 && lower >= 4 && upper >= 4;
+    // A `\x` begins bytes that could not be read, and may be anything.
+    let is_unread = word.starts_with(b"x") && count(u8::is_ascii_hexdigit) == word.len() - 1;
+    // A name in camel case has few capitals, and no digit.
+    is_long && (digits > 0 || lower.min(upper) >= 7) && lower + upper > 0 && !is_unread
+}
+
 /// What the word at the front of `text` is, and its length.
 fn word(text: &str) -> (Piece<'_>, usize) {
     let bytes = text.as_bytes();
@@ -60,14 +73,11 @@ fn word(text: &str) -> (Piece<'_>, usize) {
         let digits = format!("{:0<16}", text[..end].replace('.', ""));
         (digits[..16].parse().ok(), end)
     } else {
-        // A `\x` begins bytes that could not be read, and may be anything.
-        let is_mixed = bytes[..length].iter().any(u8::is_ascii_digit)
-            && bytes[..length].iter().any(u8::is_ascii_alphabetic);
-        let is_token = length >= SHORTEST_TOKEN && is_mixed && bytes[0] != b'x';
-        return (
-            if is_token { Piece::Token(&text[..length]) } else { Piece::Plain(&text[..length]) },
-            length,
-        );
+        let joined = run(0, |byte| byte.is_ascii_alphanumeric() || b"-_".contains(byte));
+        return match [joined, length].into_iter().find(|&end| looks_random(&bytes[..end])) {
+            Some(end) => (Piece::Token(&text[..end]), end),
+            None => (Piece::Plain(&text[..length]), length),
+        };
     };
     (time.filter(|time| (time - now()).abs() < HORIZON).map_or(Piece::Plain(&text[..end]), Piece::Time), end)
 }
@@ -86,6 +96,10 @@ fn pieces(mut text: &str) -> impl Iterator<Item = Piece<'_>> {
 
 pub fn has_time(text: &str) -> bool {
     pieces(text).any(|piece| matches!(piece, Piece::Time(_)))
+}
+
+pub fn has_whole_seconds(text: &str) -> bool {
+    pieces(text).any(|piece| matches!(piece, Piece::Time(time) if time % SECOND == 0))
 }
 
 /// The words that look random.
@@ -233,6 +247,10 @@ mod tests {
         assert_eq!(canonical([ONE, OTHER, ONE]), canonical([OTHER, ONE, OTHER]));
         assert_ne!(canonical([ONE, OTHER, ONE]), canonical([ONE, OTHER, OTHER]));
         assert_ne!(volatile.canonical("order-17 100000"), volatile.canonical("order-17 200000"));
+        assert_eq!(
+            volatile.blank("9f86d081 V1StGXR8_Z5jdHi6B-myT payment_intent_v2_succeeded"),
+            "# # payment_intent_v2_succeeded"
+        );
         let volatile = Volatile::new(tokens(ONE));
         assert_ne!(volatile.canonical(ONE), volatile.canonical(OTHER));
     }

@@ -16,6 +16,7 @@ from typing import Any
 Design = Callable[[str], int]
 DESIGNS: dict[str, Design] = {}
 REMEMBERED: set[str] = set()
+CONNECTIONS: list[Any] = []
 
 
 def design(function: Design) -> Design:
@@ -76,6 +77,25 @@ def two_parts(order: str) -> int:
 @design
 def random_key(order: str) -> int:
     return charge(order, str(uuid.uuid4()))
+
+
+@design
+def key_from_clock(order: str) -> int:
+    return charge(order, f"{order}-{int(time.time())}")
+
+
+@design
+def cancels(order: str) -> int:
+    """It sends the charge, and drops that call if a lookup beside it fails."""
+    provider = HTTPConnection("127.0.0.1", int(os.environ["PAYMENTS_URL_PORT"]))
+    provider.request("POST", "/charges", order, {"Idempotency-Key": order})
+    try:
+        call("GET", f"/charges/{order}", order)
+        return provider.getresponse().status
+    except OSError:
+        return 402
+    finally:
+        provider.close()
 
 
 @design
@@ -177,6 +197,26 @@ def row_lease(order: str) -> int:
 
 
 @design
+def leaks_a_lock(order: str) -> int:
+    """A failed charge leaves its advisory lock on a connection that stays open."""
+    db = database(autocommit=True)
+    CONNECTIONS.append(db)
+    db.execute("SELECT pg_advisory_lock(1)")
+    charge(order, order)
+    db.close()
+    return 200
+
+
+@design
+def serializable(order: str) -> int:
+    with database() as db:
+        db.execute("SET TRANSACTION ISOLATION LEVEL " + os.environ["ISOLATION"])
+        if not db.execute("SELECT 1 FROM orders WHERE reference = %s", [order]).fetchone():
+            db.execute("INSERT INTO orders (reference) VALUES (%s)", [order])
+    return 201
+
+
+@design
 def outbox(order: str) -> int:
     with database(autocommit=True) as db:
         if order:
@@ -196,6 +236,17 @@ def redis_lock(order: str) -> int:
         if not store.get(order):
             charge(order)
             store.pipeline().set(order, "paid").expire(order, 86400).execute()
+    return 200
+
+
+@design
+def loses_patience(order: str) -> int:
+    """After eight tries it goes ahead without the lock."""
+    store = cache()
+    any(store.set("lock", order, nx=True) for _ in range(8))
+    if not store.get(order):
+        charge(order)
+        store.set(order, "paid")
     return 200
 
 
@@ -257,7 +308,7 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
 
 
-if sys.argv[2:] == ["once"]:
+if sys.argv[2:]:
     DESIGNS[sys.argv[1]]("")
-else:
+if sys.argv[2:] != ["once"]:
     HTTPServer(("127.0.0.1", int(os.environ["PORT"])), Handler).serve_forever()

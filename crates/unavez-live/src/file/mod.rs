@@ -60,7 +60,7 @@ pub struct App {
     #[serde(default = "seconds::<3600>")]
     pub retries_for: Span,
     /// How long a process may take to start, or go without a call or an answer.
-    #[serde(default = "seconds::<60>")]
+    #[serde(default = "seconds::<30>")]
     pub timeout: Span,
     /// How long to wait for more calls after a response.
     #[serde(default = "seconds::<0>")]

@@ -27,6 +27,8 @@ pub struct Attempt {
     /// The leases that it took, each with its service.
     pub leases: Vec<(usize, Lease)>,
     pub history: Vec<Exchange>,
+    /// Its first held call, without what is volatile.
+    pub next: Option<String>,
 }
 
 /// A call with its reply.
@@ -39,7 +41,7 @@ pub struct Exchange {
 
 impl Attempt {
     pub fn new(who: engine::Attempt, request: Option<usize>) -> Self {
-        let (wire, status, answer, has_returned, is_struck, has_written, leases, history) =
+        let (wire, status, answer, has_returned, is_struck, has_written, leases, history, next) =
             Default::default();
         Self {
             who,
@@ -53,6 +55,7 @@ impl Attempt {
             has_written,
             leases,
             history,
+            next,
         }
     }
 
@@ -65,9 +68,10 @@ impl Attempt {
         })
     }
 
-    /// The loop that it seems to be in: calls that it has repeated, with the same replies.
+    /// The loop that it seems to be in: calls that it has repeated with the same replies, and is about to again.
     pub fn polls(&self) -> Option<String> {
         let round = &self.history[self.history.len() - self.period(2)?..];
+        round[0].idle.as_ref()?.strip_prefix(self.next.as_ref()?)?.strip_prefix(" → ")?;
         let mut shapes = Vec::from_iter(round.iter().map(|exchange| exchange.shape.as_str()));
         shapes.sort();
         Some(shapes.join("; "))

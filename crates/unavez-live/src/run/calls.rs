@@ -42,7 +42,12 @@ impl Run<'_> {
     }
 
     pub(super) fn send(&mut self, slot: usize, at: usize, transit: Transit) -> Result<()> {
+        // Nothing has been sent to it since it fell asleep, so only a timeout of its own can have done that.
+        if let Some(call) = self.process(slot).hung_up()? {
+            return Err(Stop::HungUp(call.shape.clone()));
+        }
         let attempt = self.attempt(slot);
+        attempt.next = None;
         (attempt.is_new, attempt.is_struck) = (false, attempt.is_struck || transit != Transit::Delivered);
         let who = attempt.who.clone();
         if attempt.history.len() > MOST_CALLS {
@@ -222,7 +227,7 @@ impl Run<'_> {
             } else {
                 broken(&held)
             }) {
-                self.is_spent = true;
+                self.loops += 1;
                 return;
             }
         }

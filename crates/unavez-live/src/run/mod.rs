@@ -20,7 +20,7 @@ use crate::rig::Rig;
 use crate::stop::Result;
 use crate::volatile::Volatile;
 use attempt::Attempt;
-pub use moves::{Move, Offer};
+pub use moves::{Class, Move, Offer};
 pub use settle::LONGEST_POLL;
 
 /// How many attempts at one request are explored that change something and, with no fault, still
@@ -49,8 +49,8 @@ pub struct Run<'r> {
     pub transcript: String,
     /// Of the latest response, or 0 for a broken connection.
     pub last_status: u16,
-    /// It has come to its end, or a loop has gone round more often than the state says.
-    pub is_spent: bool,
+    /// How many rounds of polling loops have been left out of the state.
+    pub loops: usize,
     /// What the reader should know if it is stuck.
     pub notes: Vec<String>,
 }
@@ -71,7 +71,7 @@ impl<'r> Run<'r> {
             shapes: Vec::new(),
             transcript: String::new(),
             last_status: 0,
-            is_spent: false,
+            loops: 0,
             notes: Vec::new(),
             rig,
         })
@@ -84,6 +84,11 @@ impl<'r> Run<'r> {
     /// The transcript without what is volatile.
     pub fn blank_transcript(&self) -> String {
         self.volatile.blank(&self.transcript)
+    }
+
+    /// Whether some attempt is in a loop that polls.
+    pub fn is_polling(&self) -> bool {
+        self.running().any(|(_, attempt)| attempt.polls().is_some())
     }
 
     /// Runs what can still run, if that lets a process be used again, and leaves no call behind.
@@ -104,6 +109,12 @@ impl<'r> Run<'r> {
 
     fn running(&self) -> impl Iterator<Item = (usize, &Attempt)> {
         self.attempts.iter().enumerate().filter_map(|(slot, attempt)| Some((slot, attempt.as_ref()?)))
+    }
+
+    /// Those of every process, and the orphans.
+    fn connections(&self) -> impl Iterator<Item = &Connection> {
+        let live = self.rig.slots.iter().flatten().flat_map(|process| &process.connections);
+        live.chain(self.orphans.iter().map(|(_, connection)| connection))
     }
 
     fn has_met_a_fault(&self) -> bool {
@@ -129,6 +140,7 @@ impl<'r> Run<'r> {
         );
         self.shapes.push(format!("{shape}{}", deeds.concat().to_lowercase()));
         self.rig.has_escalated |= step.effects.iter().any(|effect| effect.deed == engine::Deed::Escalate);
+        step.service().inspect(|name| _ = self.rig.unused.remove(*name));
         self.schedule.push(step);
     }
 

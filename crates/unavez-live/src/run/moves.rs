@@ -55,8 +55,18 @@ pub struct Offer {
     /// The same for this move on every run that reaches this state.
     pub label: String,
     pub fault: Option<&'static str>,
-    /// Moves of one class lead to one state, so only one of them needs to be tried.
-    pub class: Option<(u64, usize)>,
+    pub class: Option<Class>,
+}
+
+/// Moves of one class lead to one state, so only one of them needs to be tried.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Class {
+    /// They lead to the state with this key.
+    Reaches(u64),
+    /// Likewise, but with a process that has yet to start.
+    Restart { key: u64, is_job: bool },
+    /// In this state, the connection of this call breaks, and the call leaves nothing.
+    Broken { key: u64, call: usize },
 }
 
 fn offer(action: Move, label: impl Into<String>, fault: Option<&'static str>) -> Offer {
@@ -104,10 +114,11 @@ impl Run<'_> {
         let (Some(attempt), Some(process)) = (&self.attempts[slot], &self.rig.slots[slot]) else { return };
         // A crash leaves only what the attempt has committed, whatever else it did. With nobody waiting for
         // its locks, the state afterwards is known in advance.
-        let connections = self.rig.slots.iter().flatten().flat_map(|it| &it.connections);
-        let is_predictable =
-            !connections.chain(self.orphans.iter().map(|(_, it)| it)).any(|it| it.sent.is_some());
-        let gone = is_predictable.then(|| (self.key(Some(slot)), usize::MAX));
+        let is_predictable = self.connections().all(|connection| connection.sent.is_none());
+        let gone = is_predictable.then(|| self.key(Some(slot))).map(|key| match self.rig.boots {
+            true => Class::Restart { key, is_job: attempt.request.is_none() },
+            false => Class::Reaches(key),
+        });
         if let Some(answer) = attempt.answer.filter(|_| !attempt.has_returned) {
             let leaves_nothing = !(self.rig.remembers || self.rig.boots || process.has_calls())
                 && process.holdings().is_empty();
@@ -124,7 +135,7 @@ impl Run<'_> {
                     (process.connections[connection].service, process.connections[connection].held());
                 let Some(call) = call else { continue };
                 let label = format!("{}: {}", self.rig.spec.services[service].name, call.shape);
-                let lost = Some((key, offers.len()));
+                let lost = Some(Class::Broken { key, call: offers.len() });
                 for (transit, fault, class) in [
                     (Transit::Delivered, None, None),
                     (Transit::LostRequest, Some("lost-request"), lost),
@@ -137,12 +148,10 @@ impl Run<'_> {
                     });
                 }
             }
-            let polls = attempt.polls().is_some() && !self.held(slot).is_empty();
+            let polls = attempt.polls().is_some();
             offers.extend(polls.then(|| offer(Move::Persist { slot }, "goes on polling", None)));
         }
-        let is_job = attempt.request.is_none();
-        let class = gone.map(|(key, mark)| (key, mark - usize::from(is_job && self.rig.boots)));
-        offers.push(Offer { class, ..offer(Move::Crash { slot }, "crash", Some("crash")) });
+        offers.push(Offer { class: gone, ..offer(Move::Crash { slot }, "crash", Some("crash")) });
     }
 
     fn offer_starts(&self, offers: &mut Vec<Offer>) {
@@ -200,7 +209,10 @@ impl Run<'_> {
             ));
         }
         let rows_can_age = self.is_ageing && self.can_age_rows();
-        let is_at_rest = running.is_empty() || self.is_polling_or_blocked() && held.is_empty();
+        // An attempt that has written may hold a lease in a row, even while it waits for something else.
+        let holds_nothing =
+            held.is_empty() && !(rows_can_age && self.running().any(|(_, it)| it.has_written));
+        let is_at_rest = running.is_empty() || self.is_polling_or_blocked() && holds_nothing;
         if !is_at_rest {
             offers.extend(
                 rows_can_age.then(|| offer(Move::AgeRows { is_pause: true }, "time passes", Some("pause"))),
@@ -221,7 +233,7 @@ impl Run<'_> {
         match *action {
             Move::Start { slot, request } => self.start(slot, request)?,
             Move::Call { slot, connection, transit } => self.send(slot, connection, transit)?,
-            Move::Persist { slot } => _ = self.persist(slot)?,
+            Move::Persist { slot } => _ = self.persist(slot, usize::MAX)?,
             Move::Answer { slot, is_lost } => self.answer(slot, is_lost),
             Move::Crash { slot } => self.crash(slot)?,
             Move::Arrive { orphan } => self.arrive(orphan)?,

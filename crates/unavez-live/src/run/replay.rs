@@ -3,6 +3,7 @@
 use unavez_engine::{Action, Outcome, Replayed, Step, Transit};
 
 use super::{Move, Run};
+use crate::rig::Wait;
 use crate::services::text_or_hex;
 use crate::stop::Result;
 
@@ -22,6 +23,7 @@ fn is_alike(one: &Step, other: &Step) -> bool {
 impl Run<'_> {
     /// After the last step the run is left to settle, which shows whether it is stuck.
     pub fn replay(&mut self, saved: &[Step]) -> Result<Replayed> {
+        let wait = Wait::new();
         while let Some(wanted) = saved.get(self.schedule.steps().len()).filter(|_| !self.judgement().is_over)
         {
             let taken = self.schedule.steps().len();
@@ -33,18 +35,24 @@ impl Run<'_> {
                 return Ok(self.diverged(taken));
             };
             self.make(&action)?;
+            // A round of a loop that polls adds no step, and neither does the last one.
+            let is_stalled = match action {
+                Move::Persist { slot } => self.attempts[slot].as_ref().is_some_and(|it| it.polls().is_some()),
+                Move::Call { .. } => wait.elapsed() > self.rig.timeout(),
+                _ => true,
+            };
             let made = &self.schedule.steps()[taken..];
             if let Some(at) =
                 made.iter().zip(&saved[taken..]).position(|(made, saved)| !is_alike(made, saved))
             {
                 let (taken, instead) = (self.schedule.steps()[..taken + at].to_vec(), vec![made[at].clone()]);
                 return Ok(Replayed::Diverged { taken, instead });
-            } else if made.is_empty() && !matches!(action, Move::Call { .. }) {
+            } else if made.is_empty() && is_stalled {
                 return Ok(self.diverged(taken));
             }
         }
         let taken = self.schedule.steps().to_vec();
-        if self.judgement().findings.is_empty() {
+        if !self.judgement().is_over {
             self.settle()?;
         }
         let findings = self.judgement().findings;

@@ -1,7 +1,7 @@
 //! Attempts from start to end: the request, the wait for the next call, the answer and the crash.
 
 use std::net::TcpStream;
-use std::time::Instant;
+use std::time::{Duration, Instant, SystemTime, UNIX_EPOCH};
 
 use unavez_engine::{Action, Answer, Ending, Step, Transit};
 
@@ -43,6 +43,10 @@ fn encode(route: &Route, request: Option<&Request>) -> Vec<u8> {
 impl Run<'_> {
     /// Delivers a request to a slot or, with `None`, starts a pass of the job there.
     pub(super) fn start(&mut self, slot: usize, request: Option<usize>) -> Result<()> {
+        if self.rig.has_keys_by_the_second && !self.schedule.steps().is_empty() {
+            let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
+            std::thread::sleep(Duration::from_secs(1) - Duration::from_nanos(now.subsec_nanos().into()));
+        }
         let (spec, file) = (&self.rig.spec, self.rig.file.clone());
         let process = (self.rig.remembers && request.is_some()).then_some(slot as u32 + 1);
         let role = request.map_or(spec.roles.len() - 1, |request| spec.requests[request].handler);
@@ -94,12 +98,16 @@ impl Run<'_> {
             let is_quiet = process.is_quiet(&self.rig.services)?;
             if let Some(status) = process.group.status() {
                 return self.exited(slot, status);
-            } else if let Some(call) = &process.hung_up {
-                return Err(Stop::HungUp(call.clone()));
             }
-            let has_calls = process.has_calls();
+            // It has dropped these in answer to our move, as when one of several calls fails. They were sent, though.
+            let (abandoned, has_calls) = (process.take_abandoned(), process.has_calls());
+            let who = self.attempt(slot).who.clone();
+            self.orphans.extend(abandoned.into_iter().map(|connection| (who.clone(), connection)));
             self.read_response(slot)?;
             if is_quiet && has_calls {
+                let next =
+                    self.held(slot).first().and_then(|&at| self.process(slot).connections[at].call.clone());
+                self.attempt(slot).next = next.map(|call| self.volatile.blank(&call.digest));
                 return Ok(());
             } else if is_quiet && self.attempt(slot).status.is_some() {
                 if idle_since.get_or_insert_with(Instant::now).elapsed() >= self.rig.linger {

@@ -11,6 +11,7 @@ use crate::stop::{Result, Stop};
 
 /// A loop that has not given up after this long is taken to poll for ever.
 pub const LONGEST_POLL: Duration = Duration::from_secs(10);
+const FEW_ROUNDS: usize = 3;
 /// How long a call is left to wait for a lock that nobody is going to give up.
 const LONGEST_BLOCK: Duration = Duration::from_millis(100);
 
@@ -47,19 +48,14 @@ impl Run<'_> {
         if self.can_age_rows() { self.age_rows(false) } else { Ok(()) }
     }
 
+    pub(super) fn rows_age(&self) -> bool {
+        let file = &self.rig.file;
+        file.postgres.values().any(|it| it.time_passes.is_some()) || file.app.get_ref().time_passes.is_some()
+    }
+
     /// A statement that ages rows would wait for the locks of an open transaction.
     pub(super) fn can_age_rows(&self) -> bool {
-        let file = &self.rig.file;
-        let is_declared = file.postgres.values().any(|it| it.time_passes.is_some())
-            || file.app.get_ref().time_passes.is_some();
-        let connections = self
-            .rig
-            .slots
-            .iter()
-            .flatten()
-            .flat_map(|it| &it.connections)
-            .chain(self.orphans.iter().map(|(_, it)| it));
-        is_declared && connections.into_iter().all(|it| it.sent.is_none() && !it.session.is_writing())
+        self.rows_age() && self.connections().all(|it| it.sent.is_none() && !it.session.is_writing())
     }
 
     fn record_event(&mut self, service: usize, event: &str, audit: Audit, is_pause: bool) {
@@ -71,21 +67,24 @@ impl Run<'_> {
         audit.broken.into_iter().for_each(|name| self.schedule.break_invariant(name));
     }
 
-    /// Lets an attempt that polls go on alone. Says whether it left its loop.
-    pub(super) fn persist(&mut self, slot: usize) -> Result<bool> {
-        let (wait, was_spent) = (Wait::new(), self.is_spent);
+    /// Lets an attempt that polls go on alone, for at most this many rounds. Says whether it left its loop.
+    pub(super) fn persist(&mut self, slot: usize, mut rounds: usize) -> Result<bool> {
+        let (wait, loops) = (Wait::new(), self.loops);
         let Some(polled) = self.attempt(slot).polls() else { return Ok(true) };
+        if self.rig.endless.contains(&polled) {
+            rounds = 1;
+        }
         let polls = |run: &Self| run.attempts[slot].as_ref().and_then(|attempt| attempt.polls());
-        while let (Some(&call), true) = (self.held(slot).first(), polls(self).as_ref() == Some(&polled)) {
-            if self.rig.endless.contains(&polled) && self.is_spent || wait.elapsed() > LONGEST_POLL {
+        while polls(self).as_ref() == Some(&polled) {
+            if wait.elapsed() > LONGEST_POLL {
                 self.rig.endless.insert(polled);
-                self.is_spent = true;
+                return Ok(false);
+            } else if self.loops - loops >= rounds {
                 return Ok(false);
             }
-            self.send(slot, call, Transit::Delivered)?;
+            self.send(slot, self.held(slot)[0], Transit::Delivered)?;
             self.come_to_rest()?;
         }
-        self.is_spent = was_spent;
         Ok(true)
     }
 
@@ -101,26 +100,23 @@ impl Run<'_> {
     /// Runs every attempt to its end, one at a time. Says whether all got there. With `is_patient`,
     /// time passes for one that polls or is blocked.
     pub fn finish_attempts(&mut self, is_patient: bool) -> Result<bool> {
-        let mut has_waited = false;
         loop {
             let answers = self.running().find(|(_, it)| it.answer.is_some() && !it.has_returned);
             let calls = self
                 .running()
                 .filter(|(_, it)| it.polls().is_none())
                 .find_map(|(slot, _)| Some((slot, *self.held(slot).first()?)));
-            let polls =
-                self.running().find(|(slot, it)| it.polls().is_some() && !self.held(*slot).is_empty());
+            let polls = self.running().find(|(_, it)| it.polls().is_some());
             match (answers.map(|(slot, _)| slot), calls, polls.map(|(slot, _)| slot)) {
                 (Some(slot), ..) => self.answer(slot, false),
                 (_, Some((slot, call)), _) => self.send(slot, call, Transit::Delivered)?,
                 _ if self.running().next().is_none() => return Ok(true),
                 _ if !is_patient => return Ok(false),
+                // Calls that merely happen to be alike are no reason for time to pass.
+                (.., Some(slot)) if self.persist(slot, FEW_ROUNDS)? => {}
                 (.., Some(slot)) => {
-                    if !std::mem::replace(&mut has_waited, true) {
-                        self.elapse()?;
-                    }
-                    self.is_spent = false;
-                    if !self.persist(slot)? {
+                    self.elapse()?;
+                    if !self.persist(slot, usize::MAX)? {
                         return Ok(false);
                     }
                 }
@@ -153,7 +149,6 @@ impl Run<'_> {
             &mut Settling { run: self, states: Vec::new() },
         )?;
         self.notes = self.rig.services.iter().flat_map(|service| service.notes_on_time()).collect();
-        self.is_spent = true;
         Ok(())
     }
 }
@@ -176,7 +171,7 @@ impl Rounds for Settling<'_, '_> {
         self.run.tries.fill(0);
         self.states.push(self.run.key(None));
         let is_stationary = matches!(self.states[..], [.., a, b, c] if a == b && b == c);
-        if !is_stationary && !self.run.schedule.steps().is_empty() {
+        if !is_stationary {
             self.run.elapse()?;
         }
         Ok(!is_stationary)

@@ -79,7 +79,7 @@ impl Run<'_> {
         let tries =
             Vec::from_iter(self.tries.iter().enumerate().map(|(at, tries)| matters(at).then_some(tries)));
         let mut hasher = DefaultHasher::new();
-        let is_ageing = self.is_ageing && self.can_age_rows();
+        let is_ageing = self.is_ageing && self.rows_age();
         (self.volatile.canonical(&parts.join("\u{1}")), tries, is_ageing, self.judgement().ledger)
             .hash(&mut hasher);
         hasher.finish()

@@ -1,8 +1,8 @@
 //! The first runs, which have no faults and show what kind of application this is.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use unavez_engine::{Action, Answer};
+use unavez_engine::{Action, Answer, Property};
 
 use crate::rig::Rig;
 use crate::run::{Move, Run};
@@ -11,6 +11,8 @@ use crate::volatile;
 
 /// The first process is watched for at least this long after its last answer.
 const VIGIL: Duration = Duration::from_secs(1);
+/// And for this long if the answer promised something that has not happened, and no job could do it.
+const LONG_VIGIL: Duration = Duration::from_secs(5);
 
 /// What a run without faults did.
 struct Plain {
@@ -22,6 +24,7 @@ struct Plain {
 /// Runs the requests on two fresh processes, and then again on the second of them.
 pub fn calibrate(rig: &mut Rig) -> Result<()> {
     let first = plain_run(rig, true)?;
+    rig.has_keys_by_the_second = rig.services.iter().any(|service| service.has_keys_by_the_second());
     rig.sentinel = rig.slots[0].take();
     // Its locks must not stand in the way of later runs.
     for connection in rig.sentinel.iter_mut().flat_map(|process| &mut process.connections) {
@@ -72,8 +75,12 @@ fn judge_first_attempt(run: &mut Run) -> Result<()> {
     let (route, status) = (run.rig.file.requests[0].send.clone(), run.last_status);
     let answered =
         if status == 0 { "a broken connection".to_owned() } else { format!("the status {status}") };
-    if !has_called && (200..300).contains(&status) {
-        keep_vigil(run.rig, 0)?;
+    let judgement = run.judgement();
+    let is_owed = !judgement.end.requests[0].settled
+        || judgement.findings.iter().any(|it| it.property == Property::FalseConfirmation);
+    if (200..300).contains(&status) && is_owed && run.rig.file.app.get_ref().job.is_none() {
+        let since = run.rig.slots[0].as_ref().and_then(|process| process.idle_since);
+        keep_vigil(run.rig, since, if has_called || status == 202 { LONG_VIGIL } else { VIGIL })?;
     }
     let Some(process) = &run.rig.slots[0] else { return Ok(()) };
     if !has_called {
@@ -93,18 +100,20 @@ fn judge_first_attempt(run: &mut Run) -> Result<()> {
     Ok(())
 }
 
-fn keep_vigil(rig: &mut Rig, slot: usize) -> Result<()> {
-    let since = rig.slots.get(slot).unwrap_or(&rig.sentinel).as_ref().and_then(|process| process.idle_since);
+/// Stops if an idle process makes a call before this long has passed.
+fn keep_vigil(rig: &mut Rig, since: Option<Instant>, length: Duration) -> Result<()> {
     loop {
         rig.refuse_late_calls()?;
-        if since.is_none_or(|since| since.elapsed() >= VIGIL) {
+        if since.is_none_or(|since| since.elapsed() >= length) {
             return Ok(());
         }
+        rig.poll()?;
         std::thread::sleep(VIGIL / 100);
     }
 }
 
 /// Stops if the first process has made a call since its last answer, waiting for that if need be.
 pub fn end_vigil(rig: &mut Rig) -> Result<()> {
-    keep_vigil(rig, usize::MAX)
+    let since = rig.sentinel.as_ref().and_then(|process| process.idle_since);
+    keep_vigil(rig, since, VIGIL)
 }

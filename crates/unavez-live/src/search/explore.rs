@@ -15,17 +15,20 @@ const RETRIES: usize = 3;
 /// A run stops looking for untried moves after this many.
 const LONG_RUN: usize = 60;
 const MOST_STATES: usize = 100_000;
-const SPARES: usize = 2;
+/// How many processes are kept started: for crashes, and once there are findings to confirm as well.
+const SPARES: [usize; 2] = [1, 4];
 
 #[derive(Default)]
 pub struct Explorer {
     pub graph: Graph,
-    /// Merge no states and skip no moves, as a reference for the tests.
+    /// Merge no states across faults and predict no move, as a reference for the tests.
     pub is_plain: bool,
     /// The most faults up to which every move has been tried.
     pub complete_up_to: Option<u32>,
     /// Each step's shape with that of the same attempt's next, as seen in any run.
     habits: HashSet<[String; 2]>,
+    /// Some run has violated a property.
+    has_failed: bool,
     pub notes: BTreeSet<String>,
 }
 
@@ -57,7 +60,9 @@ impl Explorer {
                 if self.graph.nodes.len() > MOST_STATES {
                     return Err(Stop::TooLong(format!("The search was stopped at {MOST_STATES} states.")));
                 }
+                rig.stock_up(SPARES[usize::from(self.has_failed || rig.remembers || rig.boots)])?;
                 self.undisturbed(rig, &way, |explorer, rig| explorer.discover(rig, &way, faults))?;
+                self.graph.predict();
             }
             self.complete_up_to = Some(faults);
         }
@@ -69,12 +74,13 @@ impl Explorer {
         let mut candidates = self.graph.candidates(rig.spec.max_faults);
         candidates
             .retain(|candidate| candidate.violation.0 != Property::NeverDone || candidate.kinds.is_empty());
-        for candidate in candidates {
+        for (at, candidate) in candidates.iter().enumerate() {
             let ((property, of), kinds) =
                 (&candidate.violation, Vec::from_iter(candidate.kinds.iter().map(|&it| it.to_owned())));
             if findings.covers(property, of.as_deref(), &kinds) {
                 continue;
             }
+            rig.stock_up(SPARES[1].min(1 + candidates.len() - at))?;
             self.undisturbed(rig, &candidate.way, |explorer, rig| {
                 let mut walk = explorer.begin(rig, true)?;
                 candidate.way.iter().try_for_each(|&edge| explorer.take(&mut walk, edge))?;
@@ -100,7 +106,6 @@ impl Explorer {
         let crashes = way.iter().filter(|&&edge| self.graph.edge(edge).is_crash).count();
         let mut result = Ok(());
         for retry in 0..=RETRIES {
-            rig.stock_up(SPARES)?;
             rig.warm_up(if retry > 0 { crashes + rig.slots.len() + 1 } else { 0 })?;
             result = run(self, rig);
             if !matches!(result, Err(Stop::HungUp(_))) {
@@ -115,7 +120,9 @@ impl Explorer {
         let (mut walk, mut way) = (self.begin(rig, false)?, Some(way.to_vec()));
         while let Some(edges) = way {
             edges.into_iter().try_for_each(|edge| self.take(&mut walk, edge))?;
-            let here = walk.node.filter(|_| !walk.run.is_spent && walk.way.len() < LONG_RUN);
+            // A loop that has gone round more often than the state says may be about to give up.
+            let is_spent = walk.run.loops > 0 && walk.run.is_polling() || walk.way.len() >= LONG_RUN;
+            let here = walk.node.filter(|_| !is_spent);
             way = here.and_then(|node| self.graph.next_from(node, faults));
         }
         let is_novel = self.learn_habits(&walk.run);
@@ -158,7 +165,7 @@ impl Explorer {
         if !self.is_plain {
             return (key, offers);
         }
-        // Only a way that comes back to one of its own states is joined to it, or it would never end.
+        // Ways are joined only if they agree up to their last fault. With no joins at all, retries never end.
         let mut hasher = DefaultHasher::new();
         let faults =
             way.iter().rposition(|&edge| self.graph.edge(edge).fault.is_some()).map_or(0, |last| last + 1);
@@ -171,7 +178,7 @@ impl Explorer {
     fn take(&mut self, walk: &mut Walk, id: EdgeId) -> Result<()> {
         let Walk { run, offers, node, way } = walk;
         let (steps, known) = (run.shapes.len(), run.judgement().findings.len());
-        let action = offers[id.1].action.clone();
+        let (action, loops) = (offers[id.1].action.clone(), run.loops);
         run.make(&action)?;
         way.push(id);
         let judgement = run.judgement();
@@ -185,6 +192,7 @@ impl Explorer {
         {
             violations.push((Property::NeverDone, None));
         }
+        self.has_failed |= !violations.is_empty();
         let goes_on = !judgement.is_over && action != Move::Settle;
         let key;
         (key, *offers) = if goes_on { self.survey(run, way) } else { Default::default() };
@@ -204,11 +212,12 @@ impl Explorer {
             return Err(differs(&before.join("; "), &shapes.join("; ")));
         }
         let arrival = edge.arrival.clone().unwrap_or_else(|| {
+            let count = self.graph.nodes.len();
             let node = goes_on.then(|| self.graph.node(key, offers));
             let arrival = Arrival {
                 node,
                 violations: violations.clone(),
-                is_detour: run.is_spent && node < Some(self.graph.nodes.len() - 1),
+                is_detour: run.loops > loops && run.is_polling() && node < Some(count),
             };
             self.graph.arrive(id, arrival.clone());
             arrival

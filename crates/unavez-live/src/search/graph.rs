@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet, VecDeque};
 
 use unavez_engine::Property;
 
-use crate::run::{Move, Offer};
+use crate::run::{Class, Move, Offer};
 
 /// A property, and the service that it is violated for.
 pub type Violation = (Property, Option<String>);
@@ -20,15 +20,17 @@ pub struct Graph {
     /// The first is the start.
     pub nodes: Vec<Vec<Edge>>,
     by_key: HashMap<u64, usize>,
+    /// Whether a process has really been killed. Until then, no crash is taken on trust.
+    has_crashed: bool,
     /// Where the moves of each class lead, and the edges that wait to be told.
-    classes: HashMap<(u64, usize), (Option<Arrival>, Vec<EdgeId>)>,
+    classes: HashMap<Class, (Option<Arrival>, Vec<EdgeId>)>,
 }
 
 pub struct Edge {
     pub label: String,
     pub fault: Option<&'static str>,
     pub is_crash: bool,
-    class: Option<(u64, usize)>,
+    class: Option<Class>,
     /// `None` until it, or another of its class, has been tried.
     pub arrival: Option<Arrival>,
     /// The shapes of its steps, once it has been tried itself.
@@ -89,12 +91,27 @@ impl Graph {
     }
 
     pub fn arrive(&mut self, id: EdgeId, arrival: Arrival) {
+        self.has_crashed |= self.edge(id).is_crash;
         let mut members = vec![id];
         if let Some((known, others)) = self.edge(id).class.and_then(|class| self.classes.get_mut(&class)) {
             *known = Some(arrival.clone());
             members.append(others);
         }
         members.into_iter().for_each(|(node, at)| self.nodes[node][at].arrival = Some(arrival.clone()));
+    }
+
+    /// Fills in the moves whose state is known in advance, if some other move has reached it.
+    pub fn predict(&mut self) {
+        let known =
+            self.classes.iter().filter(|_| self.has_crashed).filter_map(
+                |(class, (_, members))| match class {
+                    Class::Reaches(key) => Some((*members.first()?, *self.by_key.get(key)?)),
+                    _ => None,
+                },
+            );
+        for (edge, node) in Vec::from_iter(known.filter(|(edge, _)| self.edge(*edge).arrival.is_none())) {
+            self.arrive(edge, Arrival { node: Some(node), violations: Vec::new(), is_detour: false });
+        }
     }
 
     /// A crash costs a process, so among ways with equally many faults one without it is shorter.
@@ -116,19 +133,26 @@ impl Graph {
     }
 
     /// The first untried edge of a node that a run with this many faults can take.
-    fn untried(&self, node: usize, faults: u32, ways: &Ways) -> Option<EdgeId> {
+    fn untried(&self, node: usize, faults: u32, ways: &Ways, may_crash: bool) -> Option<EdgeId> {
         let (spent, ..) = ways.0[node]?;
-        let at = self.nodes[node]
-            .iter()
-            .position(|edge| edge.arrival.is_none() && spent + edge.cost() <= faults)?;
-        Some((node, at))
+        let is_due = |edge: &Edge| {
+            edge.arrival.is_none()
+                && spent + edge.cost() <= faults
+                && (may_crash || !edge.is_crash || !self.has_crashed)
+        };
+        Some((node, self.nodes[node].iter().position(is_due)?))
     }
 
-    /// The way from the start through the nearest untried edge. The run that takes it passes others.
+    /// The way from the start through the nearest untried edge. Crashes come last, when
+    /// most of them can be predicted.
     pub fn next_from_start(&self, faults: u32) -> Option<Vec<EdgeId>> {
         let ways = self.ways();
-        let untried = (0..self.nodes.len()).filter_map(|node| self.untried(node, faults, &ways));
-        let mut way = vec![untried.min_by_key(|&(node, _)| ways.0[node].map(|(_, length, _)| length))?];
+        let nearest = |may_crash| {
+            let untried =
+                (0..self.nodes.len()).filter_map(|node| self.untried(node, faults, &ways, may_crash));
+            untried.min_by_key(|&(node, _)| ways.0[node].map(|(_, length, _)| length))
+        };
+        let mut way = vec![nearest(false).or_else(|| nearest(true))?];
         while let Some(&(node @ 1.., _)) = way.last() {
             way.push(ways.0[node]?.2);
         }
@@ -141,7 +165,7 @@ impl Graph {
         let (ways, mut seen, mut queue) =
             (self.ways(), HashSet::from([start]), VecDeque::from([(start, Vec::new())]));
         while let Some((node, way)) = queue.pop_front() {
-            if let Some(edge) = self.untried(node, faults, &ways) {
+            if let Some(edge) = self.untried(node, faults, &ways, false) {
                 return Some([way, vec![edge]].concat());
             }
             for (at, edge) in self.nodes[node].iter().enumerate().filter(|(_, edge)| !edge.is_crash) {

@@ -124,6 +124,9 @@ fn report(
         )
     };
     report.notes.extend(rig.endless.iter().map(endless));
+    let unused =
+        |name| format!("No run called {name}. If the application does use it, it is using the real one.");
+    report.notes.extend(rig.unused.iter().filter(|_| cut.is_none()).map(unused));
     report.notes.extend(explorer.notes);
     report
 }

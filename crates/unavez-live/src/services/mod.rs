@@ -61,6 +61,11 @@ pub trait Service {
         Vec::new()
     }
 
+    /// Whether an idempotency key of this run holds the time in whole seconds.
+    fn has_keys_by_the_second(&self) -> bool {
+        false
+    }
+
     /// Whether a call that waits for a lock may be ended by a timeout of the server's.
     fn waits_may_time_out(&self) -> bool {
         false

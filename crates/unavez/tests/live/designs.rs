@@ -47,6 +47,60 @@ fn two_calls_are_one_action_twice_unless_they_are_parts() {
 }
 
 #[test]
+fn a_key_from_the_clock_changes_however_quick_the_retry_is() {
+    require_programs!();
+    let project = Project::design("key_from_clock", PAYMENTS);
+    let findings = project.findings("--without duplicate,lost-request,lost-reply,late-request");
+    assert_eq!(findings, ["duplicate-action crash"]);
+}
+
+#[test]
+fn a_call_that_the_application_drops_can_still_arrive() {
+    require_programs!();
+    let findings = Project::design("cancels", PAYMENTS).findings("--without lost-reply,late-request");
+    assert_eq!(findings, ["false-rejection lost-request"]);
+}
+
+#[test]
+fn a_loop_that_polls_is_followed_until_it_gives_up() {
+    require_programs!();
+    let project = Project::design("loses_patience", &format!("{CACHE}{PAYMENTS}"));
+    let without = "--without crash,lost-request,lost-reply,late-request";
+    project.write("saved.json", &project.json(&format!("live app.toml {without}")).to_string());
+    assert_eq!(findings(&project.read("saved.json").parse().unwrap()), ["duplicate-action duplicate"]);
+    assert_eq!(project.json("live app.toml --replay saved.json")["traces"][0]["result"], "reproduced");
+}
+
+#[test]
+fn a_lock_that_is_never_given_back_is_stuck() {
+    require_programs!();
+    let project = Project::design("leaks_a_lock", &format!("{DATABASE}{PAYMENTS}"));
+    assert_eq!(project.findings("--without duplicate,lost-reply,late-request"), ["stuck lost-request"]);
+}
+
+#[test]
+fn only_serializable_repairs_a_check_and_an_insert() {
+    require_programs!();
+    for (level, expected) in [("REPEATABLE READ", "duplicate"), ("SERIALIZABLE", "")] {
+        let project =
+            Project::design("serializable", &format!("env.ISOLATION = '{level}'\n{DATABASE}{ORDERS}"));
+        assert_eq!(
+            project.findings("--without lost-request,lost-reply,late-request"),
+            each("duplicate-action", expected)
+        );
+    }
+}
+
+#[test]
+fn what_a_restarted_process_does_is_part_of_the_run() {
+    require_programs!();
+    let invariant = "invariants.untouched = 'SELECT bool_and(NOT done) FROM claims'\n";
+    let relays_at_start =
+        Project::design("outbox starting", &format!("may = ['payments']\n{DATABASE}{invariant}{PAYMENTS}"));
+    assert_eq!(relays_at_start.findings(""), ["invariant:untouched crash"]);
+}
+
+#[test]
 fn a_lookup_misses_a_late_request() {
     require_programs!();
     let findings = Project::design("looks_first", PAYMENTS).findings("");
@@ -89,6 +143,19 @@ fn calls_side_by_side_are_separate_steps() {
 fn a_row_lock_makes_a_rival_wait_through_a_pipeline_a_savepoint_and_a_copy() {
     require_programs!();
     assert_eq!(Project::design("row_lock", &format!("{DATABASE}{ORDERS}")).findings(""), [""; 0]);
+}
+
+#[test]
+fn setup_goes_through_the_proxy_and_leaves_the_first_state() {
+    require_programs!();
+    let setup = "setup = 'psql \"$DATABASE_URL\" -v ON_ERROR_STOP=1 -f schema.sql -f rows.sql'";
+    let invariant = "invariants.seeded = \"SELECT count(*) = 1 FROM orders WHERE reference = 'old'\"";
+    let project = Project::design(
+        "row_lock",
+        &format!("{setup}\n[postgres.db]\nenv = 'DATABASE_URL'\n{ORDERS}{invariant}"),
+    );
+    project.write("rows.sql", "COPY orders (reference) FROM stdin;\nold\n\\.\n");
+    assert_eq!(project.findings("--faults 0"), [""; 0]);
 }
 
 #[test]

@@ -58,6 +58,10 @@ impl Service for Provider {
         Ok(())
     }
 
+    fn has_keys_by_the_second(&self) -> bool {
+        self.0.records.borrow().keys.iter().any(|(key, ..)| crate::volatile::has_whole_seconds(key))
+    }
+
     fn describe(&self) -> String {
         let Records { keys, done, numbered, forwarded } = &*self.0.records.borrow();
         let key = |(key, route, reply): &(String, String, Vec<u8>)| {

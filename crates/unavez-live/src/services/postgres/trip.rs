@@ -257,7 +257,10 @@ impl Trip {
                     return Value::Spelled(text, Box::new(count.into()));
                 }
                 text.push(' ');
-                Value::Record(text, first)
+                match &first[..] {
+                    [Value::Sequence(_, columns)] => Value::Record(text, columns.clone()),
+                    _ => Value::Record(text, first),
+                }
             }
             _ => Value::symbol(tag),
         };

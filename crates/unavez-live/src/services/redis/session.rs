@@ -144,6 +144,10 @@ impl Session for Connection {
         self.commands = match (name(&command).as_str(), &mut self.queued) {
             // The server has no password, and a client may have been built with one.
             ("auth", _) => return Ok(Some(Taken::Answered(b"+OK\r\n".to_vec()))),
+            // The proxy's own script must stay.
+            ("script", _) if command.get(1).is_some_and(|it| it.eq_ignore_ascii_case(b"flush")) => {
+                return Ok(Some(Taken::Answered(b"+OK\r\n".to_vec())));
+            }
             ("quit", _) => return Ok(Some(Taken::Last(b"+OK\r\n".to_vec()))),
             ("multi" | "discard", queued) => {
                 *queued = (name(&command) == "multi").then(Vec::new);
