@@ -2,6 +2,7 @@
 
 use crate::program::{Halt, Opaque};
 use crate::spec::{Deed, Target};
+use crate::time::Clock;
 use crate::trace::{Access, Pick};
 use crate::value::Value;
 
@@ -50,6 +51,11 @@ pub trait Env {
     /// `second`, as it really does. Under another naming of the operations it might not.
     fn ranks_first(&mut self, _first: u32, _second: u32) -> Result<bool, Halt> {
         Ok(true)
+    }
+
+    /// The time, if this environment can tell it.
+    fn clock(&mut self) -> Option<&mut dyn Clock> {
+        None
     }
 
     /// This service performed or reversed an action, or handed its operation to a person.

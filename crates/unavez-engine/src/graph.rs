@@ -78,7 +78,11 @@ pub fn graph(start: &Run, max_states: usize) -> Result<Result<StateGraph, NoGrap
         let mut run = start.clone();
         for step in &finding.trace {
             let from = nodes[&identity(&run)];
-            let Some(choice) = run.choices().into_iter().find(|choice| choice.step == *step) else { break };
+            let Some(choice) =
+                run.choices().into_iter().find(|choice| choice.step == Step { time: None, ..step.clone() })
+            else {
+                break;
+            };
             run.take(&choice)?;
             let twins = graph.edges_connecting(from, nodes[&identity(&run)]);
             let twins = twins.filter(|edge| edge.weight().step.faults == step.faults);
@@ -126,5 +130,6 @@ fn successors<'m>(run: &Run<'m>) -> Result<Vec<(Step, Run<'m>)>, RunError> {
 }
 
 fn identity(run: &Run) -> Identity {
-    (run.key(), run.last_violations())
+    let time = run.timeline().into_iter().flat_map(|timeline| timeline.words());
+    (run.key().into_iter().chain(time).collect(), run.last_violations())
 }

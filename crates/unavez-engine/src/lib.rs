@@ -31,6 +31,8 @@ mod search;
 mod space;
 mod spec;
 mod symmetry;
+mod time;
+mod timing;
 mod trace;
 mod value;
 mod what_if;
@@ -52,6 +54,10 @@ pub use schedule::{Findings, Judgement, Rounds, Schedule, settle};
 pub use search::reference;
 pub use spec::*;
 pub use symmetry::{Component, Symmetry};
+#[cfg(feature = "reference")]
+pub use time::ticks;
+pub use time::{Clock, Moment};
+pub use timing::{Outlasted, Seconds, StepTime, Threshold, Timing};
 pub use trace::*;
 pub use value::{Brackets, Float, Value, write_escaped};
 

@@ -8,6 +8,7 @@ use crate::env::Env;
 use crate::error::ModelError;
 use crate::spec::{Answer, Site, Spec};
 use crate::symmetry::Symmetry;
+use crate::timing::Seconds;
 use crate::trace::{Field, Outcome};
 use crate::value::Value;
 
@@ -56,6 +57,16 @@ pub type Labels<'a> = &'a dyn Fn(Opaque) -> Value;
 pub trait Program: Attempts + Services {
     /// What the model declares.
     fn spec(&self) -> &Spec;
+
+    /// The numbers that [`with_constant`](Self::with_constant) can replace, by name.
+    fn constants(&self) -> Vec<(String, f64)> {
+        Vec::new()
+    }
+
+    /// The same design with another value for a constant, unless that is a mistake.
+    fn with_constant(&self, _name: &str, _value: f64) -> Option<Box<dyn Program>> {
+        None
+    }
 
     /// How to rename operations, if some are interchangeable.
     fn symmetry(&self) -> Option<&dyn Symmetry> {
@@ -114,6 +125,15 @@ pub enum Stop {
         /// Whether the call is certain, in every state of the service, to write nothing, perform no
         /// action and meet no assertion or error. `false` is always safe.
         inert: bool,
+    },
+    /// It sleeps, in a model with timing. It is resumed with no reply.
+    Sleep {
+        /// For how long.
+        duration: Seconds,
+        /// All that the attempt needs in order to go on.
+        local: Packed,
+        /// The innermost line of the user's code.
+        site: Site,
     },
     /// It is about to return.
     Return {

@@ -122,7 +122,7 @@ fn likeness(saved: &Step, step: &Step) -> Option<[bool; 4]> {
         (Action::Arrive { call: a, .. }, Action::Arrive { call: b, .. }) => {
             (&a.service, &a.method) == (&b.service, &b.method)
         }
-        (Action::Return { .. }, Action::Return { .. }) => true,
+        (Action::Return { .. }, Action::Return { .. }) | (Action::Sleep { .. }, Action::Sleep { .. }) => true,
         (a, b) => a == b,
     };
     let picks = |step: &Step| step.picks.iter().map(|pick| pick.value.to_string()).collect::<Vec<_>>();

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::counterfactual::Counterfactuals;
 use crate::spec::Site;
+use crate::timing::Threshold;
 use crate::trace::{Snapshot, Step};
 use crate::value::Value;
 
@@ -41,6 +42,10 @@ pub struct Report {
     pub growth: Option<Growth>,
     /// In one that was cut short with no such value, the service with the most states, and their number.
     pub largest_service: Option<(String, u64)>,
+    /// Whether the model names durations, and has no timing to compare them by.
+    pub ignores_durations: bool,
+    /// In a model with timing, where its constants change the verdict.
+    pub thresholds: Vec<Threshold>,
 }
 
 /// A bound of a service that some run reached.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 use crate::program::{Opaque, Packed};
+use crate::timing::Timing;
 
 /// The kinds of fault that need no service, in the order in which a trace prefers them.
 pub const BUILT_IN_FAULTS: [&str; 6] =
@@ -40,6 +41,10 @@ pub struct Spec {
     pub predicates: Vec<Predicate>,
     /// How many processes the attempts run in. `None` unless some service is local.
     pub processes: Option<usize>,
+    /// How long things take. Without it the model has no clock.
+    pub timing: Option<Timing>,
+    /// Whether the top level names a duration although there is no timing.
+    pub ignores_durations: bool,
     /// What services did before the first step, as `(service, deed, target)`.
     pub initial_deeds: Vec<(usize, Deed, Target)>,
     /// The faults that do not happen.

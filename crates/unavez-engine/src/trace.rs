@@ -5,6 +5,7 @@
 use serde::Serialize;
 
 use crate::spec::{Answer, Deed, RoleKind, Site};
+use crate::timing::{Seconds, StepTime};
 use crate::value::Value;
 
 /// One uninterrupted step of a run.
@@ -30,6 +31,8 @@ pub struct Step {
     pub process: Option<u32>,
     /// The younger attempts that vanish with the step's own when their process crashes.
     pub also_crashed: Vec<Attempt>,
+    /// When it happens, in a model with timing. A step that is only offered has no time yet.
+    pub time: Option<StepTime>,
 }
 
 impl Step {
@@ -46,6 +49,7 @@ impl Step {
             ending: None,
             process: None,
             also_crashed: Vec::new(),
+            time: None,
         }
     }
 
@@ -95,6 +99,13 @@ pub enum Action {
         transit: Transit,
         /// What the method gave, even if the reply was lost. `None` if it did not run to its end.
         outcome: Option<Outcome>,
+    },
+    /// The attempt's next call is held up by a `pause` fault, before or after it takes effect.
+    Pause,
+    /// The attempt wakes from a sleep, and runs on up to its next call.
+    Sleep {
+        /// How long it has slept.
+        duration: Seconds,
     },
     /// A late call arrives. The step's attempt made it, and may have ended since.
     Arrive {
@@ -299,10 +310,17 @@ pub struct Suspended {
     pub attempt: Attempt,
     /// The line of its next call or its return.
     pub site: Site,
-    /// Its next call; `None` if it is about to return.
+    /// Its next call, which is `time.sleep` while it sleeps; `None` if it is about to return.
     pub call: Option<Call>,
     /// Whether that call cannot go through now.
     pub blocked: bool,
     /// Its variables.
     pub locals: Vec<Field>,
+}
+
+impl Suspended {
+    /// Whether it is in a `sleep`.
+    pub fn is_asleep(&self) -> bool {
+        self.call.as_ref().is_some_and(|call| (&*call.service, &*call.method) == ("time", "sleep"))
+    }
 }

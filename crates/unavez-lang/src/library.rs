@@ -23,7 +23,9 @@ fn contracts() -> impl Iterator<Item = &'static str> {
 /// What to do without one of Python's modules.
 fn substitute(module: &str) -> Option<&'static str> {
     Some(match module {
-        "time" | "datetime" => "`sleep(...)` is built in; for what happens with time, use an `@event`",
+        "time" | "datetime" => {
+            "`now()` and `sleep(...)` are built in; `timing(call=10)` gives the model a clock"
+        }
         "random" => "`choose(items)` is built in, and tries every item",
         "uuid" | "secrets" => "`unique()` is built in, and gives a random key",
         "asyncio" | "threading" | "multiprocessing" => {

@@ -87,6 +87,14 @@ impl Model {
         Ok(Self { image, spec, imports, bundle, options: options.clone() })
     }
 
+    /// The same model with one more constant replaced.
+    pub(crate) fn with_setting(&self, name: &str, value: String) -> Result<Self, LoadError> {
+        let (source, mut options) = (&self.spec.sources[0], self.options.clone());
+        options.set.retain(|(known, _)| known != name);
+        options.set.push((name.to_owned(), value));
+        Self::from_bundle(&source.name, &source.text, &self.bundle, &options)
+    }
+
     /// The user's files that it imports, as it read them.
     pub fn bundle(&self) -> &Bundle {
         &self.bundle

@@ -24,6 +24,14 @@ impl Program for Model {
         &self.spec
     }
 
+    fn constants(&self) -> Vec<(String, f64)> {
+        self.image.world.numbers.clone()
+    }
+
+    fn with_constant(&self, name: &str, value: f64) -> Option<Box<dyn Program>> {
+        Some(Box::new(self.with_setting(name, value.to_string()).ok()?))
+    }
+
     fn symmetry(&self) -> Option<&dyn Symmetry> {
         self.image.constants.ids.is_some().then_some(self)
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use unavez_engine::{Assumption, Deed, Predicate, Request, Role, RoleKind};
+use unavez_engine::{Assumption, Deed, Predicate, Request, Role, RoleKind, Seconds, Timing};
 
 use crate::compiler::Place;
 use crate::hosted::Guest;
@@ -31,8 +31,25 @@ pub struct World {
     pub statements: Vec<Option<u32>>,
     /// The functions that [`Helper`] names.
     pub helpers: Vec<Value>,
+    pub time: Time,
+    /// The numbers that the model's own file has given names.
+    pub numbers: Vec<(String, f64)>,
     /// The front end whose attempts call the one service, if the model is only there to host that.
     pub guest: Option<Arc<dyn Guest>>,
+}
+
+/// What the top level has said about time.
+#[derive(Clone, Debug, Default)]
+pub struct Time {
+    pub timing: Option<Timing>,
+    /// Whether an earlier load has shown that `timing` will be declared.
+    pub is_foreseen: bool,
+    /// The jobs that have a limit.
+    pub every: Vec<(usize, Seconds)>,
+    /// Where a method first made a moment.
+    pub first_moment: Option<Option<Place>>,
+    /// Whether a method has taken a limit for `True`, since there was no `timing` yet.
+    pub has_ignored: bool,
 }
 
 /// The functions of `intrinsics.once` that the machine calls by itself.

@@ -7,6 +7,7 @@ use super::facts::Order;
 use super::{Faults, LocationId, Name, ShapeId, Span, State};
 use crate::error::ModelError;
 use crate::monitor::Entry;
+use crate::time::Readings;
 
 /// One way in which an execution can go.
 pub struct Branch {
@@ -41,6 +42,7 @@ pub(super) struct Rare {
     pub(super) order: Order,
     /// Whether it does nothing but decide that order: in another one the method would not wait.
     pub(super) only_orders: bool,
+    pub(super) readings: Option<Box<Readings>>,
     pub(super) statements: Vec<u32>,
     pub(super) bounds: Vec<(usize, String)>,
     pub(super) error_if_late: Option<Box<ModelError>>,
@@ -97,6 +99,11 @@ impl Branch {
 
     pub fn error_if_late(&self) -> Option<&ModelError> {
         self.rare()?.error_if_late.as_deref()
+    }
+
+    /// What it rests on of the time.
+    pub fn readings(&self) -> Option<&Readings> {
+        self.rare()?.readings.as_deref()
     }
 
     /// Whether the execution has no other branch.

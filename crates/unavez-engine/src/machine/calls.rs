@@ -54,6 +54,9 @@ impl Machine<'_> {
                 }
             });
         }
+        if affords(allowed, allowance, Faults::PAUSE) {
+            visit(state, &Edge::new(Transition::Pause { actor: sent.actor as u32 }, Faults::PAUSE));
+        }
         if affords(allowed, allowance, Faults::LOST_REQUEST) {
             let edge = Edge::new(transition(Transit::LostRequest), Faults::LOST_REQUEST);
             self.time_out(state, sent, None, edge, visit);
@@ -206,9 +209,9 @@ impl Machine<'_> {
         (edge, reply.map(|shape| Part { shape, names: reply_names }))
     }
 
-    /// Gives an attempt its reply, or a timeout.
+    /// Gives an attempt its reply or a timeout, or ends its sleep.
     #[inline]
-    fn resume<'m>(
+    pub(super) fn resume<'m>(
         &'m self,
         state: &mut State,
         actor: usize,
@@ -219,6 +222,7 @@ impl Machine<'_> {
         let Actor { location, names, identity, .. } = state.actors()[actor];
         let first = match self.location(location).0 {
             Location::Calling { local_names, .. } => names.split_at(*local_names).0,
+            Location::Sleeping { .. } => names,
             _ => unreachable!("only a caller resumes"),
         };
         let inputs =

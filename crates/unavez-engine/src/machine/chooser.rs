@@ -10,6 +10,7 @@ use crate::error::ModelError;
 use crate::program::{Halt, Labels, Opaque};
 use crate::reduction::operations::ONE_ORDER;
 use crate::spec::{Deed, Target};
+use crate::time::{Clock, Moment, Readings};
 use crate::trace::{Access, Effect, Pick};
 use crate::value::Value;
 
@@ -46,6 +47,8 @@ pub struct Log {
     pub order: Order,
     /// What it was told by `ranks_first`.
     pub ranks: Order,
+    /// What it was told by the clock.
+    pub readings: Option<Box<Readings>>,
     pub fresh: u32,
     /// The identity, if this execution was the first to ask for it.
     pub new_identity: Option<u32>,
@@ -105,8 +108,11 @@ pub fn every_way<T>(
             result =
                 Err(error.help("choose among fewer items, or spread the choices over several calls").into());
         }
-        let certain =
-            log.faults.count == 0 && log.guards.is_empty() && log.heard.is_none() && log.order.0.is_empty();
+        let certain = log.faults.count == 0
+            && log.guards.is_empty()
+            && log.heard.is_none()
+            && log.order.0.is_empty()
+            && log.readings.is_none();
         let open = log.choices.iter().rposition(|&(answer, count)| answer + 1 < count);
         let cut = machine.budget.poll().is_some() && open.is_some() && count >= ALWAYS_FINISHED;
         if cut {
@@ -122,6 +128,32 @@ pub fn every_way<T>(
         if stop || open.is_none() {
             break;
         }
+    }
+}
+
+impl Clock for Chooser<'_> {
+    fn now(&mut self) -> Opaque {
+        let now = self.log.readings.as_ref().and_then(|it| it.now).unwrap_or_else(|| self.unique().0);
+        self.log.readings.get_or_insert_default().now = Some(now);
+        Opaque(now)
+    }
+
+    fn is_before(&mut self, early: Moment, late: Moment) -> Result<bool, Halt> {
+        let asked = match self.log.readings.get_or_insert_default().question(early, late) {
+            Ok(asked) => asked,
+            Err(known) => return Ok(known),
+        };
+        let answer = self.choose(2)? == 0;
+        self.log.readings.get_or_insert_default().guard.push(if answer { asked } else { asked.negated() });
+        Ok(answer)
+    }
+
+    fn due(&mut self, moment: Moment) {
+        self.log.readings.get_or_insert_default().note_due(moment);
+    }
+
+    fn ignore_duration(&mut self) {
+        self.machine.coverage.ignores_durations.store(true, Ordering::Relaxed);
     }
 }
 
@@ -234,6 +266,10 @@ impl Env for Chooser<'_> {
         let (low, high) = if stays { (first, second) } else { (second, first) };
         self.log.ranks.add(low, high);
         Ok(stays)
+    }
+
+    fn clock(&mut self) -> Option<&mut dyn Clock> {
+        Some(self)
     }
 
     fn deed(&mut self, deed: Deed, target: Target) -> Result<(), Halt> {

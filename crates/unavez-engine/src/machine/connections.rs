@@ -11,7 +11,7 @@ use crate::error::ModelError;
 
 static NOT_ONE_WAY: LazyLock<ModelError> = LazyLock::new(|| {
     ModelError::new("a service must deal with a closed connection at once, and in one way")
-        .help("in `__disconnect__`, do not wait or choose; leave that to an `@event`")
+        .help("in `__disconnect__`, do not wait, choose or look at the time; leave that to an `@event`")
 });
 
 impl Machine<'_> {
@@ -56,7 +56,7 @@ impl Machine<'_> {
     fn only_way<'m>(&'m self, state: &mut State, code: Code, inputs: Inputs) -> Option<Instance<'m>> {
         let (mut ways, mut found) = (0, None);
         self.execute(state, code, inputs, 0, |_, instance| (ways, found) = (ways + 1, Some(instance)));
-        let instance = found.filter(|_| ways == 1)?;
+        let instance = found.filter(|it| ways == 1 && it.branch.readings().is_none())?;
         state.next_name = instance.fresh().end;
         Some(instance)
     }

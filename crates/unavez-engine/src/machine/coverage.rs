@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
-use super::branch::{Branch, End};
+use super::branch::Branch;
 use super::{Edge, FaultKinds, Machine};
 use crate::memo::Memo;
 use crate::monitor::Entry;
@@ -14,6 +14,7 @@ use crate::spec::{BUILT_IN_FAULTS, Site, Spec};
 pub struct Coverage {
     reached: Box<[AtomicBool]>,
     escalates: AtomicBool,
+    pub(super) ignores_durations: AtomicBool,
     bounds: Mutex<BTreeSet<(usize, String)>>,
     /// By role, class and line, the fewest faults of a run that meets the exception.
     exceptions: Memo<(u16, String, Option<Site>), AtomicU32>,
@@ -24,6 +25,7 @@ impl Coverage {
         Self {
             reached: spec.statements.iter().map(|_| AtomicBool::new(false)).collect(),
             escalates: AtomicBool::new(false),
+            ignores_durations: AtomicBool::new(spec.ignores_durations),
             bounds: Mutex::default(),
             exceptions: Memo::default(),
         }
@@ -67,11 +69,15 @@ impl Coverage {
     /// Notes a step of a run that has this many faults after it.
     #[inline]
     pub fn step(&self, edge: &Edge, faults: u32) {
-        if let Some(&End::Raised(exception)) = edge.resumed.map(|instance| &instance.branch.end) {
-            let fewest = self.exceptions.get(exception).1;
-            if faults < fewest.load(Relaxed) {
-                fewest.fetch_min(faults, Relaxed);
-            }
+        edge.raises().into_iter().for_each(|exception| self.raise(exception, faults));
+    }
+
+    /// Notes that a run with this many faults meets an exception.
+    #[inline]
+    pub fn raise(&self, exception: u32, faults: u32) {
+        let fewest = self.exceptions.get(exception).1;
+        if faults < fewest.load(Relaxed) {
+            fewest.fetch_min(faults, Relaxed);
         }
     }
 }
@@ -100,6 +106,7 @@ impl Machine<'_> {
         Report {
             faults_not_met: sorted_set(missed.map(str::to_owned)),
             faults_met,
+            ignores_durations: coverage.ignores_durations.load(Relaxed),
             may_need_a_person: coverage.escalates.load(Relaxed),
             unreached: sorted_set(unreached.map(|(&site, _)| site)),
             bounds_reached: sorted_set(bounds.iter().map(bound)),

@@ -1,5 +1,6 @@
 //! A step, as the rules show it to a search.
 
+use super::branch::End;
 use super::{Assignment, Faults, Instance, State};
 use crate::error::ModelError;
 use crate::monitor::Breach;
@@ -12,6 +13,14 @@ pub enum Transition {
     Call {
         actor: u32,
         transit: Transit,
+    },
+    /// A `pause` fault strikes a call, in a model with timing.
+    Pause {
+        actor: u32,
+    },
+    /// A sleep ends.
+    Wake {
+        actor: u32,
     },
     Return {
         actor: u32,
@@ -41,6 +50,7 @@ pub enum Transition {
 pub struct Move {
     pub transition: Transition,
     pub branches: [u32; 2],
+    pub timing: u16,
 }
 
 /// What becomes of the run after a step.
@@ -64,6 +74,8 @@ pub struct Edge<'m> {
     pub served: Option<Instance<'m>>,
     /// The attempt's own code that ran.
     pub resumed: Option<Instance<'m>>,
+    /// In a run with timing, which of the ways to time the step it is.
+    pub timing: u16,
 }
 
 /// Sees each step with the state after it, and leaves that state as it found it.
@@ -74,6 +86,8 @@ impl Transition {
         match self {
             Self::Call { actor, .. }
             | Self::Return { actor, .. }
+            | Self::Pause { actor }
+            | Self::Wake { actor }
             | Self::Crash { actor }
             | Self::Arrive { actor } => Some(actor as usize),
             Self::Start(_) | Self::Restart { .. } | Self::Event { .. } | Self::GiveUp { .. } => None,
@@ -84,12 +98,26 @@ impl Transition {
 impl Edge<'_> {
     #[inline]
     pub(super) fn new(transition: Transition, faults: Faults) -> Self {
-        Self { transition, faults, breaches: &[], next: Next::Continues, served: None, resumed: None }
+        Self {
+            transition,
+            faults,
+            breaches: &[],
+            next: Next::Continues,
+            served: None,
+            resumed: None,
+            timing: 0,
+        }
     }
 
     pub fn to_move(self) -> Move {
         let branches = [self.served, self.resumed].map(|instance| instance.map_or(u32::MAX, |it| it.number));
-        Move { transition: self.transition, branches }
+        Move { transition: self.transition, branches, timing: self.timing }
+    }
+
+    /// The exception that ends its attempt.
+    #[inline]
+    pub fn raises(&self) -> Option<u32> {
+        if let End::Raised(exception) = self.resumed?.branch.end { Some(exception) } else { None }
     }
 
     #[inline]

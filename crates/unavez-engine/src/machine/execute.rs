@@ -226,7 +226,8 @@ impl Machine<'_> {
             guards: log.guards.into(),
             ..Details::default()
         };
-        let mut rare = Rare { order: log.order, statements: log.statements, ..Rare::default() };
+        let mut rare =
+            Rare { order: log.order, readings: log.readings, statements: log.statements, ..Rare::default() };
         let numbers =
             |first: &[Opaque], second: &[Opaque]| first.iter().chain(second).map(|opaque| opaque.0).collect();
         let end = match (output, code) {
@@ -234,8 +235,10 @@ impl Machine<'_> {
             (Err(Halt::Assertion { .. }), _) => End::Assertion,
             (Err(Halt::Error(error)), _) => End::Error(error),
             (Ok(Output::Stop(stop)), _) => {
-                if let Stop::Call { local, call, .. } = &stop {
-                    details.names = numbers(&local.opaques, &call.opaques);
+                match &stop {
+                    Stop::Call { local, call, .. } => details.names = numbers(&local.opaques, &call.opaques),
+                    Stop::Sleep { local, .. } => details.names = numbers(&local.opaques, &[]),
+                    Stop::Return { .. } | Stop::Raised { .. } => {}
                 }
                 self.stopped(self.assignment(code), &stop)
             }
@@ -282,6 +285,11 @@ impl Machine<'_> {
                 return End::Finished;
             }
             Stop::Return { answer, .. } => Location::Returning { assignment, answer },
+            Stop::Sleep { duration, ref local, .. } => Location::Sleeping {
+                assignment,
+                local: self.intern(Owner::Role(assignment.role), local),
+                duration,
+            },
             Stop::Call { service, ref call, ref local, site, inert } => Location::Calling {
                 assignment,
                 service: service as u16,
@@ -306,7 +314,8 @@ impl Machine<'_> {
     }
 
     fn local(&self, location: LocationId) -> ShapeId {
-        let Location::Calling { local, .. } = *self.location(location).0 else {
+        let (Location::Calling { local, .. } | Location::Sleeping { local, .. }) = *self.location(location).0
+        else {
             unreachable!("only a caller resumes")
         };
         local

@@ -28,6 +28,8 @@ impl Faults {
     pub const LOST_REPLY: Self = Self::one(3);
     pub const LATE_REQUEST: Self = Self::one(4);
     pub const GIVE_UP: Self = Self::one(5);
+    /// Only in a model with timing.
+    pub const PAUSE: Self = Self::one(6);
 
     const fn one(bit: usize) -> Self {
         Self { kinds: 1 << bit, count: 1 }
@@ -47,8 +49,8 @@ impl Add for Faults {
 pub struct KindNames(Mutex<Vec<String>>);
 
 impl KindNames {
-    pub fn new() -> Self {
-        Self(Mutex::new(BUILT_IN_FAULTS.map(str::to_owned).into()))
+    pub fn new(spec: &Spec) -> Self {
+        Self(Mutex::new(built_in(spec).map(str::to_owned).collect()))
     }
 
     /// One fault of this kind.
@@ -75,8 +77,13 @@ impl KindNames {
     }
 }
 
+/// The kinds that strike with no help from a service, by bit.
+fn built_in(spec: &Spec) -> impl Iterator<Item = &'static str> {
+    BUILT_IN_FAULTS.into_iter().chain(spec.timing.as_ref().map(|_| "pause"))
+}
+
 /// The built-in kinds that the model's assumptions leave on, at a service or away from any.
 pub fn built_in_allowed(spec: &Spec, at: Option<usize>) -> FaultKinds {
-    let allowed = BUILT_IN_FAULTS.iter().enumerate().filter(|(_, kind)| spec.allows(kind, at));
+    let allowed = built_in(spec).enumerate().filter(|(_, kind)| spec.allows(kind, at));
     allowed.map(|(bit, _)| 1 << bit).sum()
 }

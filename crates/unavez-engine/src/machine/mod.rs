@@ -37,6 +37,7 @@ use crate::reduction::Variant;
 use crate::reduction::operations::Renamings;
 use crate::reduction::stability::Claims;
 use crate::spec::Spec;
+use crate::time::Automaton;
 use branch::Branch;
 use coverage::Coverage;
 use facts::Relation;
@@ -100,6 +101,8 @@ pub struct Machine<'p> {
     pub coverage: Arc<Coverage>,
     pub variant: Variant,
     pub budget: Arc<Budget>,
+    /// Only in a model with timing.
+    pub automaton: Option<Box<Automaton>>,
     pub renamings: Renamings,
     pub claims: Claims,
     shapes: Memo<Shape, ()>,
@@ -134,17 +137,20 @@ pub struct Machine<'p> {
 impl<'p> Machine<'p> {
     pub fn new(program: &'p dyn Program, budget: Arc<Budget>, variant: Variant) -> Self {
         let spec = program.spec();
-        let allowed_at =
-            |at: usize| if spec.services[at].local { 0 } else { faults::built_in_allowed(spec, Some(at)) };
+        let allowed_at = |at: usize| {
+            faults::built_in_allowed(spec, Some(at))
+                & if spec.services[at].local { Faults::PAUSE.kinds } else { FaultKinds::MAX }
+        };
         let mut machine = Self {
             program,
             spec,
             monitor: Monitor::new(spec),
             slots: Slots::new(spec),
-            kinds: KindNames::new().into(),
+            kinds: KindNames::new(spec).into(),
             coverage: Coverage::new(spec).into(),
             variant,
             budget,
+            automaton: spec.timing.as_ref().map(|_| Box::default()),
             renamings: Renamings::default(),
             claims: Claims::default(),
             shapes: Memo::default(),
@@ -220,12 +226,16 @@ impl<'p> Machine<'p> {
         Packed { bytes: self.shape(part.shape).bytes.to_vec(), opaques }
     }
 
-    /// The variables of an attempt that is about to call.
+    /// The variables of an attempt that is about to call, or sleeps.
+    #[inline]
     pub fn variables(&self, actor: &Actor) -> Option<Part> {
-        let Location::Calling { local, local_names, .. } = *self.location(actor.location).0 else {
-            return None;
-        };
-        Some(Part { shape: local, names: actor.names.split_at(local_names).0 })
+        match *self.location(actor.location).0 {
+            Location::Calling { local, local_names, .. } => {
+                Some(Part { shape: local, names: actor.names.split_at(local_names).0 })
+            }
+            Location::Sleeping { local, .. } => Some(Part { shape: local, names: actor.names }),
+            Location::Returning { .. } | Location::Late { .. } => None,
+        }
     }
 
     #[inline]
@@ -290,6 +300,10 @@ impl<'p> Machine<'p> {
                 let (call, local) = (self.shape(call), self.shape(local));
                 let order = stable.hash_one((assignment, service, call, local));
                 LocationSummary { order, names: call.names + local.names }
+            }
+            Location::Sleeping { assignment, local, duration } => {
+                let local = self.shape(local);
+                LocationSummary { order: stable.hash_one((assignment, local, duration)), names: local.names }
             }
             Location::Returning { .. } => LocationSummary { order: stable.hash_one(location), names: 0 },
             Location::Late { service, call, behind, bound } => {

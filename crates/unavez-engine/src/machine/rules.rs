@@ -90,6 +90,10 @@ impl Machine<'_> {
                 let sent = Sent { actor, service, slot: self.slots.of(service, assignment.process), call };
                 self.call(state, sent, inert, allowance, visit);
             }
+            Location::Sleeping { .. } => {
+                let edge = Edge::new(Transition::Wake { actor: actor as u32 }, Faults::NONE);
+                self.resume(state, actor, None, &edge, visit);
+            }
             Location::Returning { assignment, answer } => {
                 self.finish(state, actor, (assignment, answer), allowance, visit);
             }

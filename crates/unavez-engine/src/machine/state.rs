@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::spec::{Answer, Site};
+use crate::timing::Seconds;
 
 /// An opaque value within one state.
 pub type Name = u32;
@@ -57,6 +58,11 @@ pub enum Location {
         site: Site,
         inert: bool,
     },
+    Sleeping {
+        assignment: Assignment,
+        local: ShapeId,
+        duration: Seconds,
+    },
     Returning {
         assignment: Assignment,
         answer: Option<Answer>,
@@ -74,7 +80,9 @@ pub enum Location {
 impl Location {
     pub fn assignment(&self) -> Option<Assignment> {
         match *self {
-            Location::Calling { assignment, .. } | Location::Returning { assignment, .. } => Some(assignment),
+            Location::Calling { assignment, .. }
+            | Location::Sleeping { assignment, .. }
+            | Location::Returning { assignment, .. } => Some(assignment),
             Location::Late { .. } => None,
         }
     }

@@ -166,6 +166,7 @@ fn signatures(machine: &Machine, symmetry: &dyn Symmetry, interned: Interned) ->
     };
     let (shapes, control) = match location {
         Location::Calling { local, call, site, .. } => (vec![local, call], stable.hash_one(site)),
+        Location::Sleeping { local, duration, .. } => (vec![local], stable.hash_one(duration)),
         Location::Returning { answer, .. } => (vec![], stable.hash_one(answer)),
         Location::Late { service, call, behind, .. } => {
             (vec![call], stable.hash_one((service, behind, machine.shape(call).bytes.first())))
@@ -207,13 +208,15 @@ fn rename(machine: &Machine, interned: Interned, permutation: u32) -> Renamed {
         Interned::Ledger(ledger) => machine.intern_ledger(&machine.interned_ledger(ledger).renamed(requests)),
         Interned::Location(location) => {
             let mut location = *machine.location(location).0;
-            if let Location::Calling { assignment, .. } | Location::Returning { assignment, .. } =
-                &mut location
+            if let Location::Calling { assignment, .. }
+            | Location::Sleeping { assignment, .. }
+            | Location::Returning { assignment, .. } = &mut location
             {
                 *assignment = reassign(Some(*assignment), requests).unwrap_or(*assignment);
             }
             match &mut location {
                 Location::Calling { local, call, .. } => (*local, *call) = (renamed(*local), renamed(*call)),
+                Location::Sleeping { local, .. } => *local = renamed(*local),
                 Location::Late { call, .. } => *call = renamed(*call),
                 Location::Returning { .. } => {}
             }

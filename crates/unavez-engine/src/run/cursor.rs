@@ -6,6 +6,7 @@ use crate::monitor::Breach;
 use crate::reduction::merging::Granularity;
 use crate::report::Property;
 use crate::space::{Codec, liveness};
+use crate::time::Timeline;
 
 /// What the fault-free continuations of a run can reach.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,6 +45,8 @@ pub struct Cursor<'m> {
     pub births: Vec<u32>,
     pub born: u32,
     pub faults: Faults,
+    /// Only in a model with timing.
+    pub timeline: Option<Timeline>,
 }
 
 impl<'m> Cursor<'m> {
@@ -51,7 +54,12 @@ impl<'m> Cursor<'m> {
     pub fn new(machine: &'m Machine<'m>) -> Result<(Self, &'m [Breach], Next<'m>), ModelError> {
         let mut state = machine.initial();
         let (breaches, next) = machine.judge_initial(&mut state)?;
-        Ok((Self { machine, state, births: Vec::new(), born: 0, faults: Faults::NONE }, breaches, next))
+        let timeline = Timeline::new(machine, &state);
+        Ok((
+            Self { machine, state, timeline, births: Vec::new(), born: 0, faults: Faults::NONE },
+            breaches,
+            next,
+        ))
     }
 
     pub fn key(&self) -> Vec<u64> {
@@ -60,6 +68,11 @@ impl<'m> Cursor<'m> {
 
     /// Searches the fault-free continuations, through at most `effort` states.
     pub fn outlook(&self, effort: usize) -> Outlook {
+        if let Some(timeline) = &self.timeline {
+            let first = timeline.losses(self.machine, effort).map(|losses| losses.into_iter().next());
+            return first
+                .map_or(Outlook::Unknown, |first| first.map_or(Outlook::Open, |it| Outlook::Lost(it.0)));
+        }
         let needed = Reach::needed(self.faults.count);
         match liveness::reach(self.machine, Granularity::BLOCKS.into(), &self.key(), needed, effort, |_| None)
         {
@@ -81,12 +94,26 @@ impl<'m> Cursor<'m> {
 
     /// Visits each step within the budget, the oldest actor's first.
     pub fn steps(&self, visit: Visitor<'_, 'm>) {
-        self.machine.steps_in(self.by_age(), &mut self.state.clone(), self.faults_left(), visit);
+        self.machine.steps_in(
+            self.by_age(),
+            &mut self.state.clone(),
+            self.faults_left(),
+            &mut self.in_time(visit),
+        );
+    }
+
+    /// Passes on the steps that the time allows.
+    fn in_time(&self, visit: Visitor<'_, 'm>) -> impl FnMut(&mut State, &Edge<'m>) {
+        move |state, edge| match &self.timeline {
+            Some(timeline) => timeline.admit(self.machine, state, edge, visit),
+            None => visit(state, edge),
+        }
     }
 
     /// Visits one group's steps that have at most `allowance` faults and are within the budget.
     pub fn steps_of(&self, group: Group, allowance: u32, visit: Visitor<'_, 'm>) {
         let (state, allowance) = (&mut self.state.clone(), allowance.min(self.faults_left()));
+        let visit = &mut self.in_time(visit);
         match group {
             Group::Actor(at) => self.machine.actor_steps(state, at, allowance, visit),
             Group::Starts => self.machine.starts(state, allowance, visit),
@@ -108,6 +135,7 @@ impl<'m> Cursor<'m> {
             self.births.push(self.born);
             self.born += 1;
         }
+        self.timeline.iter_mut().for_each(|timeline| timeline.take(self.machine, chosen));
         (self.state, self.faults) = (state, self.faults + faults);
         seen
     }

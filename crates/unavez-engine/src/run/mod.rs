@@ -3,6 +3,7 @@
 mod cursor;
 mod epilogue;
 mod failure;
+mod timed;
 mod tracer;
 
 pub use cursor::Outlook;
@@ -103,16 +104,25 @@ impl<'m> Run<'m> {
     /// # Panics
     /// May panic if the choice was offered in another state.
     pub fn take(&mut self, choice: &Choice) -> Result<(), RunError> {
-        self.make([choice.chosen])
+        self.make([choice.chosen])?;
+        if self.timeline().is_some() {
+            self.steps = self.timed_steps();
+        }
+        Ok(())
     }
 
     /// The run so far, as a finding for a property that its [`Outlook`] has lost.
     pub fn loss(&self, property: Property) -> Finding {
         let mut end = self.clone();
-        let loss = epilogue::play(&mut end, &property);
+        let loss = match self.timeline() {
+            Some(_) => end.play_loss(&property),
+            None => epilogue::play(&mut end, &property),
+        };
+        let mut trace = end.timed_steps();
         let request = loss.request.map(|request| request as u16);
         Finding {
-            epilogue: end.steps[self.steps.len()..].to_vec(),
+            epilogue: trace.split_off(self.steps.len()),
+            trace,
             loops_from: loss.loops_from.map(|at| at - self.steps.len()),
             ..self.finding(&Breach { request, ..property.into() }, end.snapshot())
         }
@@ -203,7 +213,7 @@ impl<'m> Run<'m> {
             of: self.subject(breach.violation.of),
             faults: self.machine().kinds.names(self.cursor.faults.kinds),
             fault_count: self.faults(),
-            trace: self.steps.clone(),
+            trace: self.timed_steps(),
             epilogue: Vec::new(),
             loops_from: None,
             request,
@@ -217,8 +227,8 @@ impl<'m> Run<'m> {
         service.map(|service| self.machine().spec.services[usize::from(service)].name.clone())
     }
 
-    fn error(&self, error: &ModelError) -> RunError {
+    pub(crate) fn error(&self, error: &ModelError) -> RunError {
         let site = error.site.or(self.steps.last().and_then(|step| step.site));
-        RunError { error: Box::new(ModelError { site, ..error.clone() }), trace: self.steps.clone() }
+        RunError { error: Box::new(ModelError { site, ..error.clone() }), trace: self.timed_steps() }
     }
 }

@@ -26,11 +26,13 @@ pub struct Tracer {
     attempts: usize,
     labels: HashMap<Name, Value>,
     random_values: u32,
+    steps: usize,
 }
 
 impl Tracer {
     /// Describes the step from `cursor` to `after`, and moves on past it.
     pub fn trace(&mut self, cursor: &Cursor, after: &State, edge: &Edge) -> Step {
+        self.steps += 1;
         let mut crashed = victims(cursor, edge.transition).into_iter();
         let who = crashed.next().or_else(|| self.introduce(cursor, after, edge));
         let participant = who.map(|who| &self.participants[who]);
@@ -45,7 +47,11 @@ impl Tracer {
         }
         .map(|process| u32::from(process) + 1);
         for instance in [edge.served, edge.resumed].into_iter().flatten() {
-            for name in instance.fresh().filter(|&name| instance.new_identity() != Some(name)) {
+            let now =
+                instance.branch.readings().and_then(|it| it.now).map(|number| instance.name(after, number));
+            self.labels.extend(now.map(|name| (name, Value::symbol(format!("now@{}", self.steps)))));
+            for name in instance.fresh().filter(|&name| ![instance.new_identity(), now].contains(&Some(name)))
+            {
                 self.random_values += 1;
                 self.labels.insert(name, Value::Random(self.random_values));
             }
@@ -95,6 +101,13 @@ impl Tracer {
         match transition {
             Transition::Start(_) => Action::Start,
             Transition::Call { actor, transit } => Action::Call { call: call(actor), transit, outcome: None },
+            Transition::Pause { .. } => Action::Pause,
+            Transition::Wake { actor } => {
+                match *machine.location(state.actors()[actor as usize].location).0 {
+                    Location::Sleeping { duration, .. } => Action::Sleep { duration },
+                    _ => unreachable!("the actor sleeps"),
+                }
+            }
             Transition::Arrive { actor } => Action::Arrive { call: call(actor), outcome: None },
             Transition::Crash { .. } | Transition::Restart { .. } => Action::Crash,
             Transition::GiveUp { request } => {
@@ -131,7 +144,9 @@ impl Tracer {
             Ok(Output::Served(served)) => reply = Some(served.reply),
             Err(Halt::Blocked) => reply = Some(None),
             Ok(Output::Stop(Stop::Return { .. })) if is_job => step.ending = Some(Ending::Finished),
-            Ok(Output::Stop(Stop::Call { site, .. } | Stop::Return { site, .. })) => return Some(site),
+            Ok(Output::Stop(
+                Stop::Call { site, .. } | Stop::Sleep { site, .. } | Stop::Return { site, .. },
+            )) => return Some(site),
             Ok(Output::Stop(Stop::Raised { exception, .. })) => step.ending = Some(Ending::Raised(exception)),
             Err(Halt::Assertion { message, site }) => {
                 step.ending = Some(Ending::Assertion { message, site: site.or(step.site) });
@@ -196,6 +211,10 @@ impl Tracer {
             }
             Location::Late { service, call, .. } => (service, call, names),
             Location::Returning { .. } => return None,
+            Location::Sleeping { duration, .. } => {
+                let arguments = vec![Value::symbol(duration.to_string())];
+                return Some(Call { service: "time".to_owned(), method: "sleep".to_owned(), arguments });
+            }
         };
         let packed = machine.packed(state, Part { shape, names });
         let (method, arguments) =

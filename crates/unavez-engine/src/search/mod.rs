@@ -49,6 +49,9 @@ impl Run<'_> {
         if self.has_ended() {
             return Ok(Report { findings: self.findings().to_vec(), states: 1, ..machine.report(0, false) });
         }
+        if self.timeline().is_some() {
+            return crate::time::check(self);
+        }
         let origin = Origin { key: self.key(), spent: self.faults(), allowance: self.faults_left() };
         let mut exploration = Exploration::run(self, &origin, Plan::FIRST, Vec::new());
         while let Some(plan) = exploration.must_restart() {

@@ -37,9 +37,11 @@ const LONGEST_RUN: usize = 150;
 
 impl Run<'_> {
     /// Fills in the [`Counterfactuals`] of findings in this run's program. If a limit of the caller's
-    /// strikes first, they stay empty.
+    /// strikes first, they stay empty. A model with timing gets its thresholds instead.
     pub fn explain(&self, mut report: Report) -> Report {
-        if !report.findings.is_empty()
+        if self.timeline().is_some() {
+            report.thresholds = crate::time::thresholds(self.machine(), &report);
+        } else if !report.findings.is_empty()
             && let Ok(start) = Run::new(self.machine(), self.workers())
         {
             let all =

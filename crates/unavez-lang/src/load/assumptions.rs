@@ -66,7 +66,9 @@ impl Loader<'_> {
                 .any(|code| code.class.is_none_or(|it| classes.contains(&it)) && names_it(code))
         };
         let in_calls = BUILT_IN_FAULTS.contains(&kind) && !AWAY_FROM_SERVICES.contains(&kind);
-        let at_service = |service: u32| in_calls && !world.class_of(service).local || inside(service);
+        let is_timed = kind == "pause" && world.time.timing.is_some();
+        let at_service =
+            |service: u32| is_timed || in_calls && !world.class_of(service).local || inside(service);
         match (at, kind) {
             (Some(service), _) => at_service(service as u32),
             (None, "crash") if !world.roles.is_empty() => true,

@@ -66,7 +66,12 @@ pub fn load(recipe: &Recipe) -> Result<(Image, Spec, Bundle), LoadError> {
     file::check_size(recipe.text.len(), recipe.name)
         .map_err(|error| LoadError { error, sources: Vec::new() })?;
     let mut loader = Loader::new(recipe);
-    let spec = loader.load();
+    let mut spec = loader.load();
+    if loader.world.time.has_ignored && loader.world.time.timing.is_some() {
+        loader = Loader::new(recipe);
+        loader.world.time.is_foreseen = true;
+        spec = loader.load();
+    }
     let Loader { unit, world, mut store, project, .. } = loader;
     let sources: Vec<Source> = unit.files.iter().map(|file| file.source.clone()).collect();
     match spec {
@@ -126,6 +131,11 @@ impl<'a> Loader<'a> {
 
         let exports = self.run(MAIN)?;
         self.check_settings(&exports)?;
+        let number = |(name, value): (String, Value)| {
+            Some((name, value.as_float().filter(|_| !matches!(value, Value::Bool(_)))?))
+        };
+        self.world.numbers = exports.into_iter().filter_map(number).collect();
+        self.world.numbers.sort_by(|a, b| a.0.cmp(&b.0));
         self.finish()
     }
 

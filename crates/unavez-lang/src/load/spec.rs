@@ -5,10 +5,12 @@ mod definition;
 use foldhash::{HashMap, HashSet};
 use unavez_engine::{
     Assumption, DEFAULT_MAX_FAULTS, DEFAULT_PROCESSES, ModelError, Predicate, Request, Service, Site, Spec,
+    Timing,
 };
 
 use super::{Loader, error_in, names};
 use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
+use crate::vm::NEEDS_TIMING;
 use crate::vm::{Call, Machine};
 use crate::world::{Declared, Delivery};
 use definition::definition;
@@ -94,6 +96,9 @@ impl Loader<'_> {
             settings: self.settings_in_force(),
             assumptions,
             max_faults: options.faults.or(budget.map(|budget| budget.faults)).unwrap_or(DEFAULT_MAX_FAULTS),
+            timing: self.timing()?,
+            ignores_durations: world.time.timing.is_none()
+                && (world.time.has_ignored || !world.time.every.is_empty()),
             max_faults_because: budget.and_then(|budget| budget.because.clone()),
             service_faults: self.service_faults(),
             statements,
@@ -108,6 +113,18 @@ impl Loader<'_> {
             settings.push(setting.clone());
         }
         settings
+    }
+
+    fn timing(&self) -> Result<Option<Timing>, ModelError> {
+        let time = &self.world.time;
+        if let (None, Some(place)) = (&time.timing, time.first_moment) {
+            let error = ModelError::new("`now()` needs `timing`: without it the model has no clock");
+            return Err(self.unit.locate(error.help(NEEDS_TIMING), place));
+        }
+        let every = |role| time.every.iter().find(|&&(job, _)| job == role).map(|&(_, every)| every);
+        let (every, starts_with_moments) =
+            ((0..self.world.roles.len()).map(every).collect(), time.first_moment.is_some());
+        Ok(time.timing.clone().map(|timing| Timing { every, starts_with_moments, ..timing }))
     }
 
     /// The objects that the model can reach other than through one service. They are constant.

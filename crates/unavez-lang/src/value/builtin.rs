@@ -23,9 +23,9 @@ builtins! {
 
     Choose "choose" Unique "unique" Attempt "attempt" Sleep "sleep" Running "running" Wait "wait"
     Block "block" Within "within" Fault "fault" Effect "effect" Undo "undo" Escalate "escalate"
-    Heard "heard" DeepCopy "deepcopy" Operation "operation" BoundReached "bound_reached"
+    Heard "heard" DeepCopy "deepcopy" Operation "operation" BoundReached "bound_reached" Now "now" Expiry "expiry" Due "due"
 
-    Request "request" AssumeNo "assume_no" MaxFaults "max_faults" Expect "expect" Part "part" Processes "processes"
+    Request "request" AssumeNo "assume_no" MaxFaults "max_faults" Expect "expect" Part "part" Processes "processes" Timing "timing"
     Handler "handler" Job "job" Task "task" Invariant "invariant" Eventually "eventually"
 
     Iter "_iter" AnyOrder "_any_order" IsIterator "_is_iterator" IsGenerator "_is_generator"

@@ -47,6 +47,7 @@ impl Heap<'_> {
                 Err(refuse("`values()` never equals another `values()`", "compare `list(...)` of each"))
             }
             _ if a == b => Ok(true),
+            _ if a.is_temporal() || b.is_temporal() => self.temporal_equality(a, b),
             (Value::Obj(x, a), Value::Obj(y, b)) if x == y && x == Kind::Range => {
                 Ok(Progression::of(self.items(a)).same_items(Progression::of(self.items(b))))
             }
@@ -182,6 +183,7 @@ impl Heap<'_> {
                 let (small, large) = if order.is_le() { (a, b) } else { (b, a) };
                 Ok(self.subset(small, large, depth)?.then_some(order))
             }
+            _ if a.is_temporal() || b.is_temporal() => self.temporal_order(a, b, symbol).map(Some),
             (Value::Opaque(_), _) | (_, Value::Opaque(_)) => Err(refuse(
                 format!("an opaque value has no order, so `{symbol}` cannot compare it"),
                 "compare with `==`; for tokens that grow, keep a counter in a service",

@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use unavez_engine::Opaque;
 
+use super::moment::Comparisons;
 use super::recent::Recent;
 use super::{Id, Kind, Order, Res, Text, Trap, Value, has_mark, refuse};
 use crate::limits;
@@ -80,6 +81,7 @@ pub struct Heap<'a> {
     pub refused: Option<Id>,
     /// The engine's name for each [`Value::Opaque`].
     pub opaques: Vec<Opaque>,
+    pub comparisons: Comparisons,
     /// For a table that is about to be printed, where its entries are, in the order of a loop.
     pub arranged: foldhash::HashMap<Id, Vec<usize>>,
     /// The operations to put in place of the interchangeable ones while unpacking.
@@ -111,6 +113,7 @@ impl<'a> Heap<'a> {
             has_changed: false,
             refused: None,
             opaques: Vec::new(),
+            comparisons: Comparisons::default(),
             arranged: foldhash::HashMap::default(),
             renaming: None,
             tells_apart: Cell::new(false),

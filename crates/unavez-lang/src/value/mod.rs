@@ -6,6 +6,7 @@ mod dict;
 mod float;
 mod format;
 mod heap;
+mod moment;
 mod number;
 mod order;
 mod pack;
@@ -114,21 +115,39 @@ pub enum Kind {
     Part,
     /// What `operation` gives if not a request: the id, the payload, and the value that it was given.
     Operation,
+    /// What `now` gave, or `None` for the start of the run, and the microseconds after that.
+    Moment,
+    /// The difference of two moments: the later end, and what the other counts from.
+    Elapsed,
 }
 
 impl Kind {
-    const ALL: [Kind; 20] = {
+    const ALL: [Kind; 22] = {
         use Kind::*;
         [
             Tuple, List, Dict, Set, FrozenSet, Range, Slice, Keys, Values, Items, Method, Function, Cell,
-            Exception, Instance, Cursor, Scan, Generator, Part, Operation,
+            Exception, Instance, Cursor, Scan, Generator, Part, Operation, Moment, Elapsed,
         ]
     };
 
     /// Whether a model can tell two equal objects of this kind apart.
     pub fn has_identity(self) -> bool {
         use Kind::*;
-        !matches!(self, Tuple | FrozenSet | Range | Slice | Keys | Values | Items | Method | Part | Operation)
+        !matches!(
+            self,
+            Tuple
+                | FrozenSet
+                | Range
+                | Slice
+                | Keys
+                | Values
+                | Items
+                | Method
+                | Part
+                | Operation
+                | Moment
+                | Elapsed
+        )
     }
 
     pub fn is_iterator(self) -> bool {
@@ -171,6 +190,8 @@ impl Kind {
             Kind::Generator => "generator",
             Kind::Part => "part",
             Kind::Operation => "operation",
+            Kind::Moment => "moment",
+            Kind::Elapsed => "difference of moments",
         }
     }
 }

@@ -3,6 +3,7 @@
 use unavez_engine::{Labels, write_escaped};
 
 use super::heap::deeper;
+use super::moment::no_text;
 use super::{Exc, Heap, Id, Kind, Res, Value, float_repr, mark, marked, refuse};
 use crate::compiler::Unit;
 use crate::world::World;
@@ -151,6 +152,12 @@ impl Printer<'_> {
             }
             Kind::Part => self.join(page, "part(", row.chunks(1), ")", plain),
             Kind::Operation => self.write(page, row[2]),
+            Kind::Moment | Kind::Elapsed => {
+                let labels = self.labels.ok_or_else(no_text)?;
+                let label = |base: Option<_>| base.map_or("start".to_owned(), |it| labels(it).to_string());
+                page.text.push_str(&self.heap.describe_time(value, label));
+                Ok(())
+            }
             Kind::Function => {
                 page.text.push_str(self.for_reader(value, &self.unit.codes[row[0].index()].name)?);
                 Ok(())

@@ -100,13 +100,14 @@ impl<'a> Machine<'a> {
         name: &str,
         count: usize,
         names: &[Value],
-        function: impl FnOnce(&mut Self, &Args) -> Res<Value>,
+        function: impl Fn(&mut Self, &Args) -> Res<Value>,
     ) -> Res<()> {
         let mut values = std::mem::take(&mut self.scratch);
         values.clear();
         values.extend(self.stack.drain(self.stack.len() - count..));
         let (positional, named) = values.split_at(count - names.len());
-        let result = function(self, &Args { function: name, positional, names, named })?;
+        let result =
+            self.deciding(|this| function(this, &Args { function: name, positional, names, named }))?;
         self.scratch = values;
         self.pop();
         self.push(result);

@@ -21,6 +21,7 @@ impl Machine<'_> {
             Builtin::Handler => Self::handler,
             Builtin::Part => Self::part,
             Builtin::Processes => Self::processes,
+            Builtin::Timing => Self::timing,
             Builtin::Job => |this, args| this.worker(RoleKind::Job, args),
             Builtin::Task => |this, args| this.worker(RoleKind::Task, args),
             Builtin::Invariant => |this, args| this.condition(PredicateKind::Invariant, args),
@@ -212,8 +213,14 @@ impl Machine<'_> {
     }
 
     fn worker(&mut self, kind: RoleKind, args: &Args) -> Res<Value> {
-        let [function, workers] = self.bind(args, 1, ["", "workers"])?;
-        self.role(kind, function, workers.or(Value::Int(1)), args)
+        let [function, workers, every] = match kind {
+            RoleKind::Job => self.bind(args, 1, ["", "workers", "every"])?,
+            _ => self
+                .bind(args, 1, ["", "workers"])
+                .map(|[function, workers]| [function, workers, Value::None])?,
+        };
+        self.role(kind, function, workers.or(Value::Int(1)), args)?;
+        self.every(every).map(|()| function)
     }
 
     fn condition(&mut self, kind: PredicateKind, args: &Args) -> Res<Value> {

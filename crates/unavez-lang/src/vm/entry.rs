@@ -66,13 +66,14 @@ impl<'a> Machine<'a> {
 
     pub(super) fn run_on(&mut self, local: View, reply: Option<View>) -> Res<Value> {
         let service = self.unpack_attempt(local)?;
-        let reply = match reply {
-            Some(reply) => {
+        let reply = match (reply, service) {
+            (Some(reply), _) => {
                 let (outcome, reads) = unpack_whole_reply(reply, &mut self.heap)?;
                 self.reads = reads.or(self.reads);
                 outcome
             }
-            None => {
+            (None, None) => Ok(Value::None),
+            (None, Some(service)) => {
                 self.close_blocks(service);
                 Err(self.new_exception(Exc::Timeout as u32, &[])?)
             }

@@ -29,6 +29,7 @@ mod remote;
 mod rename;
 mod run;
 mod template;
+mod time;
 mod unwind;
 
 pub use attr::no_such_method;
@@ -37,6 +38,7 @@ pub use inert::Shapes;
 pub use lost_update::ACTIONS;
 pub use outside::Outside;
 pub use remote::Call;
+pub use time::NEEDS_TIMING;
 
 use std::borrow::Cow;
 

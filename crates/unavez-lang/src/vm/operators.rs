@@ -41,6 +41,9 @@ impl Machine<'_> {
         if let Some(result) = a.as_float().zip(b.as_float()).and_then(|(x, y)| float_arithmetic(op, x, y)) {
             return result;
         }
+        if a.is_temporal() || b.is_temporal() && !matches!(a, Value::Str(_)) {
+            return self.heap.temporal_arithmetic(op, a, b);
+        }
         let is_view = |value: Value| matches!(value.kind(), Some(Kind::Keys | Kind::Items));
         match (op, a, b) {
             (Add, Value::Str(_), Value::Str(_)) => self.heap.join(&[a, b]),
@@ -163,10 +166,16 @@ impl Machine<'_> {
     }
 
     pub(super) fn compare(&mut self, op: CmpOp, a: Value, b: Value) -> Res<bool> {
+        self.deciding(|this| this.try_to_compare(op, a, b))
+    }
+
+    #[inline]
+    fn try_to_compare(&mut self, op: CmpOp, a: Value, b: Value) -> Res<bool> {
         let holds = match op {
             CmpOp::Eq | CmpOp::NotEq => return Ok(self.heap.equal(a, b)? == op.is_eq()),
             CmpOp::Is | CmpOp::IsNot => return Ok(self.heap.identical(a, b)? == op.is_is()),
             CmpOp::In | CmpOp::NotIn => return Ok(self.contains(b, a)? == op.is_in()),
+            _ if a.is_temporal() || b.is_temporal() => return self.compare_times(op, a, b),
             CmpOp::Lt => Ordering::is_lt,
             CmpOp::LtE => Ordering::is_le,
             CmpOp::Gt => Ordering::is_gt,
@@ -197,7 +206,7 @@ impl Machine<'_> {
             }
             (Value::Obj(Kind::Cursor | Kind::Scan, _), _) => {
                 while let Some(next) = self.advance(container)? {
-                    if self.heap.equal(next, item)? {
+                    if self.deciding(|this| this.heap.equal(next, item))? {
                         return Ok(true);
                     }
                 }

@@ -10,13 +10,8 @@ use crate::value::{Builtin, Kind, Res, Trap, Value, refuse};
 impl Machine<'_> {
     /// Checks that the running code may use a built-in.
     fn permit(&self, builtin: Builtin) -> Res<()> {
-        use Builtin::{Attempt, Block, Choose, Heard, Sleep, Unique, Within};
+        use Builtin::{Attempt, Block, Choose, Heard, Unique, Within};
         let (problem, help) = match (builtin, self.mode) {
-            (Sleep, Mode::Attempt(_)) => return Ok(()),
-            (Sleep, _) => (
-                "can be used only in a handler, a job or a task",
-                "remove it: every delay is explored anyway",
-            ),
             (Attempt | Block | Heard | Within, Mode::Event(_)) => (
                 "cannot be used in an event, which has no caller",
                 "store `attempt()` in a method; to wait, use `wait`",
@@ -51,6 +46,9 @@ impl Machine<'_> {
         if builtin == Builtin::DeepCopy {
             return args.take(1).and_then(|[value]| self.copy(value));
         }
+        if let Builtin::Sleep | Builtin::Now | Builtin::Expiry | Builtin::Due = builtin {
+            return self.time(builtin, args);
+        }
         self.permit(builtin)?;
         let only = |name| self.bind(args, 1, [name]).map(|[value]| value);
         match builtin {
@@ -67,7 +65,6 @@ impl Machine<'_> {
                 self.env.bound_reached(self.heap.plain(what)?);
                 Ok(Value::None)
             }
-            Builtin::Sleep => Ok(Value::None),
             _ => {
                 let [] = args.take(0)?;
                 let opaque = match builtin {

@@ -105,7 +105,8 @@ impl<'a> Machine<'a> {
             Mode::Attempt(role) => Err(Box::new(Trap::Suspend(Stop::Call {
                 service: service as usize,
                 call: self.pack(Sharing::Functions, |packer| call.write(packer))?,
-                local: self.pack(Sharing::Constants, |packer| self.write_attempt(role, service, packer))?,
+                local: self
+                    .pack(Sharing::Constants, |packer| self.write_attempt(role, Some(service), packer))?,
                 site: self.unit.site(self.place_of_call().unwrap_or_default()),
                 inert: harmless || self.is_inert(service, &call),
             }))),
@@ -178,9 +179,10 @@ impl<'a> Machine<'a> {
         Unpacker::new(packed.view()).value(&mut self.heap)
     }
 
-    pub(super) fn write_attempt(&self, role: usize, service: u32, packer: &mut Packer) -> Res<()> {
+    /// One that sleeps calls no service.
+    pub(super) fn write_attempt(&self, role: usize, service: Option<u32>, packer: &mut Packer) -> Res<()> {
         packer.number(role);
-        packer.number(service as usize);
+        packer.number(service.map_or(0, |service| service as usize + 1));
         packer.value(self.reads)?;
         let ends = self.frames.iter().skip(1).map(|frame| frame.base - 1).chain([self.stack.len()]);
         for (frame, end) in self.frames.iter().zip(ends) {
@@ -192,11 +194,11 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    /// Returns the service that the attempt is calling.
-    pub(super) fn unpack_attempt(&mut self, local: View) -> Res<u32> {
+    /// Returns the service that the attempt is calling, unless it sleeps.
+    pub(super) fn unpack_attempt(&mut self, local: View) -> Res<Option<u32>> {
         let mut unpacker = Unpacker::new(local);
         self.mode = Mode::Attempt(unpacker.number());
-        let service = unpacker.number() as u32;
+        let service = (unpacker.number() as u32).checked_sub(1);
         self.reads = unpacker.value(&mut self.heap)?;
         while !unpacker.is_done() {
             let [code, pc, operands] = std::array::from_fn(|_| unpacker.number());

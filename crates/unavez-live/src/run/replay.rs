@@ -118,6 +118,7 @@ impl Run<'_> {
                 });
                 closest.map(|(connection, _)| Move::Call { slot, connection, transit })
             }
+            Action::Pause | Action::Sleep { .. } => None,
             Action::Arrive { .. } => {
                 let orphan = self.orphans.iter().position(|(who, it)| is_its(who) && it.held().is_some())?;
                 Some(Move::Arrive { orphan })

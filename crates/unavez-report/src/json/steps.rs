@@ -31,6 +31,8 @@ pub struct JsonStep {
     process: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     also_crashed: Vec<Attempt>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    time: Option<engine::StepTime>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -54,6 +56,10 @@ enum Action {
         transit: Transit,
         #[serde(default, skip_serializing_if = "Option::is_none")]
         outcome: Option<Outcome>,
+    },
+    Pause,
+    Sleep {
+        duration: engine::Seconds,
     },
     Arrive {
         #[serde(flatten)]
@@ -191,6 +197,8 @@ impl From<&Step> for JsonStep {
             }
             engine::Action::Return { answer } => Action::Return { answer: *answer },
             engine::Action::Crash => Action::Crash,
+            engine::Action::Pause => Action::Pause,
+            engine::Action::Sleep { duration } => Action::Sleep { duration: *duration },
             engine::Action::GiveUp { request } => Action::GiveUp { request: request.clone() },
         };
         let pick = |pick: &engine::Pick| Pick { value: pick.value.to_string(), among: pick.among };
@@ -209,6 +217,7 @@ impl From<&Step> for JsonStep {
         Self {
             attempt: step.attempt.as_ref().map(Attempt::from),
             action,
+            time: step.time.clone(),
             process: step.process,
             also_crashed: step.also_crashed.iter().map(Attempt::from).collect(),
             faults: step.faults.clone(),
@@ -253,6 +262,8 @@ impl From<JsonStep> for Step {
             Action::Event { service, event } => engine::Action::Event { service, event },
             Action::Return { answer } => engine::Action::Return { answer },
             Action::Crash => engine::Action::Crash,
+            Action::Pause => engine::Action::Pause,
+            Action::Sleep { duration } => engine::Action::Sleep { duration },
             Action::GiveUp { request } => engine::Action::GiveUp { request },
         };
         let attempt = |Attempt { name, role, kind, request, process }| engine::Attempt {
@@ -274,6 +285,7 @@ impl From<JsonStep> for Step {
         let effect = |Effect { deed, request, part }| engine::Effect { deed, request, part };
         Self {
             process: step.process,
+            time: step.time,
             also_crashed: step.also_crashed.into_iter().map(attempt).collect(),
             faults: step.faults,
             site: step.site,

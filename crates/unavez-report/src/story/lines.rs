@@ -16,6 +16,9 @@ use crate::style::Lang;
 pub struct Line {
     /// Counted from 1.
     pub number: usize,
+    /// When it happens, in a model with timing: `10 min 30 s`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<String>,
     /// Who takes it: `attempt A`, `reconcile B`, a service, or the sender.
     pub actor: String,
     /// The service that it calls or happens in: `seen`, or `seen@1` for the memory of one of several processes.
@@ -160,6 +163,7 @@ impl<'a> Narrator<'a> {
         marks.extend(idle.then(|| note(lang.no_new_action())));
         marks.extend(step.faults.iter().map(|kind| Mark { kind: MarkKind::Fault, text: kind.clone() }));
         marks.extend(fate(step, lang).map(note));
+        marks.extend(reply_time(step, lang).map(note));
         marks.extend(step.also_crashed.iter().map(|other| note(lang.crashes_too(attempt_name(other, lang)))));
         marks.extend(step.picks.iter().map(|pick| note(lang.picks(shorten(&pick.value)))));
         marks.extend(changes(step, lang).map(note));
@@ -171,6 +175,7 @@ impl<'a> Narrator<'a> {
         };
         Line {
             number,
+            time: step.time.as_ref().map(|time| time.at.to_string()),
             actor,
             service: step.service().map(|service| copy_name(self.spec, service, step)),
             text: text(self.spec, step, lang),
@@ -237,6 +242,8 @@ fn text(spec: &Spec, step: &Step, lang: Lang) -> String {
             Some(_) => lang.restarts(),
             None => lang.crashes(),
         },
+        Action::Pause => lang.pauses(),
+        Action::Sleep { duration } => lang.sleeps(duration),
         Action::GiveUp { request } => lang.gives_up(request),
     }
 }
@@ -272,6 +279,12 @@ fn result(step: &Step, may_answer: bool, lang: Lang) -> Option<String> {
         Outcome::Raised(exception) => Some(lang.raises(shorten(exception))),
         Outcome::Waits => Some(lang.waits()),
     }
+}
+
+/// When the caller goes on, if that is later than the call takes effect.
+fn reply_time(step: &Step, lang: Lang) -> Option<String> {
+    let until = step.time.as_ref().filter(|time| time.until > time.at)?.until;
+    Some(if step.times_out() { lang.timeout_at(until) } else { lang.reply_at(until) })
 }
 
 /// What a fault of the network means for this step.

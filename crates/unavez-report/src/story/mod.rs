@@ -1,5 +1,6 @@
 //! A report as data: everything that a renderer shows, already in words and not yet escaped.
 
+mod durations;
 mod ending;
 mod harm;
 mod lines;
@@ -117,6 +118,7 @@ fn tell(spec: &Spec, finding: &Finding, order: Vec<usize>, lang: Lang) -> Story 
     let cause = diagnosis.as_ref().map(|diagnosis| diagnosis.cause);
     let remedy = diagnosis.as_ref().map(|found| found.remedy.clone()).or_else(|| causes::plain_remedy(&run));
     let (why, cited) = diagnosis.map_or_else(|| harm::plain_why(&run), |found| (found.why, found.steps));
+    let why = durations::explain(spec, finding, lang).map_or(why.clone(), |sums| format!("{why} {sums}"));
 
     let mut lines = lines::describe(spec, order.iter().map(|&index| run.steps[index]), lang);
     for (line, index) in lines.iter_mut().zip(&order) {

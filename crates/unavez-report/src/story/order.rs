@@ -16,7 +16,8 @@ use crate::run::StepExt;
 pub(super) fn readable(spec: &Spec, finding: &Finding) -> Vec<usize> {
     let steps: Vec<&Step> = finding.trace.iter().chain(&finding.epilogue).collect();
     // Without the services' states the run was recorded elsewhere, and its steps may share memory.
-    if spec.services.iter().all(|service| service.initial.bytes.is_empty()) {
+    // With timing, their order is that of their times.
+    if spec.timing.is_some() || spec.services.iter().all(|service| service.initial.bytes.is_empty()) {
         return (0..steps.len()).collect();
     }
     let end = finding.trace.len();

@@ -28,11 +28,16 @@ pub(super) fn write(page: &mut Page, lines: &[Line], captions: impl Fn(usize) ->
     let step = lang.noun(Noun::Step, 1);
     let places: Vec<String> = lines.iter().map(|line| place(line, page)).collect();
     let place_width = places.iter().map(|place| columns(place)).max().unwrap_or(0);
-    let left = INDENT + columns(step).max(lines.len().to_string().len()) + GAP;
+    let clock = INDENT + columns(step).max(lines.len().to_string().len()) + GAP;
+    let times = lines.iter().filter_map(|line| line.time.as_deref()).map(columns).max();
+    let left = clock + times.map_or(0, |widest| widest.max(columns(&lang.time_heading())) + GAP);
     let right = page.width() - if place_width > 0 { place_width + GAP } else { 0 };
-    let mut layout = Layout::new(lines, left, right);
+    let mut layout = Layout { clock, ..Layout::new(lines, left, right) };
 
     page.tab(INDENT).put(Ink::Faint, step);
+    if times.is_some() {
+        page.tab(clock).put(Ink::Faint, &lang.time_heading());
+    }
     for lane in layout.lanes.iter().filter(|_| !layout.listed) {
         page.tab(lane.start).put(Ink::Strong, lane.heading);
     }
@@ -75,13 +80,16 @@ struct Layout<'a> {
     lane_of: HashMap<&'a str, usize>,
     /// There are too many actors for columns, so each row names its own.
     listed: bool,
+    /// Where the times start.
+    clock: usize,
     left: usize,
     right: usize,
 }
 
 impl<'a> Layout<'a> {
     fn new(lines: &'a [Line], left: usize, right: usize) -> Self {
-        let mut layout = Self { lanes: Vec::new(), lane_of: HashMap::new(), listed: false, left, right };
+        let mut layout =
+            Self { lanes: Vec::new(), lane_of: HashMap::new(), listed: false, clock: left, left, right };
         for line in lines {
             let lane = *layout.lane_of.entry(&line.actor).or_insert(layout.lanes.len());
             if lane == layout.lanes.len() {
@@ -137,6 +145,9 @@ impl<'a> Layout<'a> {
     fn row(&mut self, page: &mut Page, line: &Line, place: &str) {
         let own = self.lane_of[&*line.actor];
         page.tab(INDENT).put(if line.cited { Ink::Strong } else { Ink::Faint }, &line.number.to_string());
+        if let Some(time) = &line.time {
+            page.tab(self.clock).put(Ink::Plain, time);
+        }
         let start = self.lanes[own].start;
         let text = if self.listed { format!("{}: {}", line.actor, line.text) } else { line.text.clone() };
         for (index, pieces) in arrange(line, &text, self.right - start).iter().enumerate() {

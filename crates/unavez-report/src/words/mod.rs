@@ -25,6 +25,7 @@ mod findings;
 pub(crate) mod pictures;
 mod steps;
 mod terms;
+mod time;
 pub(crate) mod topics;
 mod verdicts;
 mod why;

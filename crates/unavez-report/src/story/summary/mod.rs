@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 use unavez_engine::{Assumption, Cut, Report, RoleKind, Spec, Verdict};
 
+use super::durations;
 use crate::run::{model_name, shorten};
 use crate::style::{Lang, Style};
 use crate::words::Noun;
@@ -54,11 +55,12 @@ pub fn summary(spec: &Spec, report: &Report, stories: usize, style: &Style) -> S
     scope.extend(spec.max_faults_because.as_deref().map(|reason| lang.budget_because(clause(reason))));
     scope.extend(spec.assumptions.iter().map(|assumption| assumed(spec, assumption, lang)));
     scope.extend(spec.assumptions.is_empty().then(|| lang.assumed_nothing()));
+    scope.extend(durations::scope(spec, report, lang));
     if verdict != Verdict::Violated {
         scope
             .extend(report.bounds_reached.iter().map(|it| lang.bound_reached(&it.service, clause(&it.what))));
     }
-    let meaning = match report.cut {
+    let mut meaning = match report.cut {
         Some(cut) => incomplete::notes(spec, report, cut, style),
         None if verdict == Verdict::Holds => {
             scope.extend(coverage::notes(spec, report, style));
@@ -67,6 +69,7 @@ pub fn summary(spec: &Spec, report: &Report, stories: usize, style: &Style) -> S
         None => Vec::new(),
     };
     scope.extend(report.notes.iter().cloned());
+    meaning.extend(report.thresholds.iter().map(|threshold| durations::threshold(threshold, lang)));
     Summary { model: model_name(spec).to_owned(), verdict, headline, meaning, scope }
 }
 
