@@ -14,7 +14,7 @@ use crate::console::count;
 use crate::mistake::{Mistake, Result};
 use crate::options::Resources;
 
-/// A search shows no progress before this.
+/// A search that has found nothing shows no progress before this.
 const PATIENCE: Duration = Duration::from_secs(1);
 /// Wrappers such as `timeout` deliver one interrupt twice. Those this close together are one.
 const ECHO: Duration = Duration::from_millis(200);
@@ -102,15 +102,17 @@ impl<'a> Budget<'a> {
 fn spinner(model: &str, unit: &'static str) -> Arc<dyn Fn(Progress) + Send + Sync> {
     let (model, bar) = (printable(model), OnceLock::new());
     Arc::new(move |progress: Progress| {
-        if progress.elapsed < PATIENCE {
+        if progress.elapsed < PATIENCE && progress.violated.is_none() {
             return;
         }
         let bar = bar.get_or_init(|| {
             let style = ProgressStyle::with_template("{spinner} {wide_msg}").expect("the template is valid");
             ProgressBar::new_spinner().with_style(style).with_finish(ProgressFinish::AndClear)
         });
+        let found = progress.violated.map(|property| format!("found {}; ", printable(&property.to_string())));
         bar.set_message(format!(
-            "{} {unit}, {}, {}, {} s: {model}",
+            "{}{} {unit}, {}, {}, {} s: {model}",
+            found.unwrap_or_default(),
             HumanCount(progress.states),
             count(progress.faults as usize, "fault"),
             HumanBytes(progress.memory),

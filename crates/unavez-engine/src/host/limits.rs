@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use super::Host;
-use crate::report::Cut;
+use crate::report::{Cut, Property};
 
 const BETWEEN_INSPECTIONS: Duration = Duration::from_millis(2);
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
@@ -46,7 +46,7 @@ impl Default for Limits {
 }
 
 /// How far a search has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Progress {
     /// The states stored, or the steps sampled.
     pub states: u64,
@@ -56,6 +56,8 @@ pub struct Progress {
     pub elapsed: Duration,
     /// The resident bytes of the process.
     pub memory: u64,
+    /// The first violation that it has met. It goes on, to find the others and the shortest run for each.
+    pub violated: Option<Property>,
 }
 
 /// The limits of one search, and what it has spent.
@@ -68,6 +70,7 @@ pub struct Budget {
     next_report: Alarm,
     states: AtomicU64,
     faults: AtomicU32,
+    violated: OnceLock<Property>,
 }
 
 /// A moment in microseconds, which only one of several threads finds due.
@@ -96,6 +99,7 @@ impl Budget {
             next_report: Alarm::after(BETWEEN_REPORTS),
             states: AtomicU64::new(0),
             faults: AtomicU32::new(0),
+            violated: OnceLock::new(),
         };
         budget.poll();
         budget
@@ -136,6 +140,10 @@ impl Budget {
         self.faults.store(faults, Ordering::Relaxed);
     }
 
+    pub(crate) fn note_violation(&self, property: &Property) {
+        self.violated.get_or_init(|| property.clone());
+    }
+
     fn inspect(&self, elapsed: Duration) {
         let Limits { host, max_memory, progress, .. } = &self.limits;
         let memory = host.memory();
@@ -146,7 +154,7 @@ impl Budget {
         if let Some(progress) = progress.as_ref().filter(|_| self.next_report.rings(elapsed, BETWEEN_REPORTS))
         {
             let (states, faults) = (self.states.load(Ordering::Relaxed), self.faults.load(Ordering::Relaxed));
-            progress(Progress { states, faults, elapsed, memory });
+            progress(Progress { states, faults, elapsed, memory, violated: self.violated.get().cloned() });
         }
     }
 }

@@ -110,6 +110,22 @@ impl Machine<'_> {
         (execution, branches)
     }
 
+    /// Most events have nothing to do in most states, and this saves looking at each of them every time.
+    /// One that waits is listed all the same if it reaches a line that is new.
+    #[inline]
+    pub(super) fn enabled_events(&self, state: ShapeId) -> &[(u32, u32)] {
+        let fewest_faults = |event: u32| {
+            if self.variant.is_plain() {
+                return Some((event, 0));
+            }
+            let branches = self.branches(Key { code: Code::Event { state, event }, aliasing: UNALIASED }).1;
+            let telling = branches.iter().filter(|it| !matches!(it.end, End::Blocked) || it.rare().is_some());
+            Some((event, telling.map(|branch| branch.faults.count).min()?))
+        };
+        let events = || 0..self.spec.services[self.service(state)].events.len() as u32;
+        self.enabled_events.find_or(&state, || (state, events().filter_map(fewest_faults).collect())).1
+    }
+
     /// Runs a branch again, for a trace. `labels` takes the execution's own numbers.
     pub fn record(&self, instance: Instance, labels: Labels) -> (Notes, Result<Output, Halt>) {
         let key = *self.executions.key(instance.execution);

@@ -5,9 +5,10 @@ use std::sync::atomic::Ordering::Relaxed;
 use hashbrown::HashMap;
 use smallvec::SmallVec;
 
-use super::branch::{Branch, End};
+use super::branch::{Branch, End, Performed};
 use super::execute::{Code, Key};
 use super::{Faults, Machine, ShapeId};
+use crate::monitor::Entry;
 
 /// The ways in which a call that changes nothing can go.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -16,6 +17,8 @@ pub struct Replies {
     ways: Vec<(Faults, Option<bool>, Option<ShapeId>)>,
     /// Whether it never waits, and its replies depend on no other attempt and hold no opaque value.
     pub are_certain: bool,
+    /// The operation that it hands to a person, whichever way it goes.
+    pub escalation: Option<Entry>,
 }
 
 impl Machine<'_> {
@@ -24,8 +27,14 @@ impl Machine<'_> {
         let (held, passed) = (self.shape(state).names, self.shape(call).names);
         let aliasing: SmallVec<[u32; 8]> = std::iter::once(0).chain(held..held + passed).collect();
         let key = Key { code: Code::Serve { state, call }, aliasing: self.intern_aliasing(&aliasing) };
-        let mut replies = Replies { ways: Vec::new(), are_certain: passed == 0 };
-        for branch in self.branches(key).1 {
+        let branches = self.branches(key).1;
+        let escalation = |branch: &Branch| branch.deeds().first().map(|deed| deed.entry);
+        let mut replies =
+            Replies { ways: Vec::new(), are_certain: passed == 0, escalation: escalation(&branches[0]) };
+        for branch in branches {
+            if escalation(branch) != replies.escalation {
+                return None;
+            }
             let reply = match branch.end {
                 _ if !self.changes_nothing(state, branch) || branch.error_if_late().is_some() => return None,
                 End::Served { reply, .. } => reply,
@@ -83,7 +92,7 @@ impl Machine<'_> {
             }
             _ => false,
         };
-        same && branch.deeds().is_empty()
+        same && matches!(branch.deeds(), [] | [Performed { entry: Entry::Escalate { .. }, .. }])
             && branch.rare().is_none_or(|rare| rare.order.0.is_empty() && rare.bounds.is_empty())
     }
 }

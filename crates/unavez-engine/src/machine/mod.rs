@@ -34,6 +34,7 @@ use crate::memo::Memo;
 use crate::monitor::{Breach, Entry, Ledger, Monitor, Status};
 use crate::program::{Opaque, Packed, Program};
 use crate::reduction::Variant;
+use crate::reduction::answers::Simplified;
 use crate::reduction::operations::Renamings;
 use crate::reduction::stability::Claims;
 use crate::spec::Spec;
@@ -105,6 +106,7 @@ pub struct Machine<'p> {
     pub automaton: Option<Box<Automaton>>,
     pub renamings: Renamings,
     pub claims: Claims,
+    pub simplified: Simplified,
     shapes: Memo<Shape, ()>,
     shape_bytes: AtomicUsize,
     locations: Memo<Location, LocationSummary>,
@@ -115,6 +117,8 @@ pub struct Machine<'p> {
     /// How the opaque values of an execution's inputs coincide.
     aliasings: Memo<Box<[u32]>, ()>,
     executions: Memo<execute::Key, Box<[Branch]>>,
+    /// For each state of a service, the events that may do something, with the fewest faults that it takes.
+    enabled_events: Memo<ShapeId, Box<[(u32, u32)]>>,
     evaluations: Memo<Box<[u32]>, predicates::Evaluation>,
     /// For each predicate, every service that it has been seen to read.
     predicate_reads: Arc<[AtomicU64]>,
@@ -153,6 +157,7 @@ impl<'p> Machine<'p> {
             automaton: spec.timing.as_ref().map(|_| Box::default()),
             renamings: Renamings::default(),
             claims: Claims::default(),
+            simplified: Simplified::default(),
             shapes: Memo::default(),
             shape_bytes: AtomicUsize::new(0),
             locations: Memo::default(),
@@ -162,6 +167,7 @@ impl<'p> Machine<'p> {
             breaches: Memo::default(),
             aliasings: Memo::default(),
             executions: Memo::default(),
+            enabled_events: Memo::default(),
             evaluations: Memo::default(),
             predicate_reads: spec.predicates.iter().map(|_| AtomicU64::new(0)).collect(),
             disconnects: Box::default(),
@@ -319,7 +325,7 @@ impl<'p> Machine<'p> {
     }
 
     #[inline]
-    fn enter(&self, state: &mut State, entry: Entry) {
+    pub fn enter(&self, state: &mut State, entry: Entry) {
         let key = (state.ledger, entry);
         let changed = || {
             let mut ledger = self.ledgers.key(key.0).clone();

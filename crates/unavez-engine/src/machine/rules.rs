@@ -115,8 +115,11 @@ impl Machine<'_> {
     /// The steps that no actor takes: the services' events, the sender giving up, and processes crashing.
     pub fn environment<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
         for (slot, &(service, _)) in self.slots.all().iter().enumerate() {
-            for event in 0..self.spec.services[usize::from(service)].events.len() as u32 {
-                self.event(state, slot, event, allowance, visit);
+            if !self.spec.services[usize::from(service)].events.is_empty() {
+                let events = self.enabled_events(state.services()[slot].shape).iter();
+                for &(event, _) in events.filter(|&&(_, faults)| faults <= allowance) {
+                    self.event(state, slot, event, allowance, visit);
+                }
             }
         }
         if affords(self.allowed, allowance, Faults::GIVE_UP) {

@@ -29,8 +29,12 @@ impl Heard {
         self.0 & Self::DELIVERED != 0
     }
 
-    pub(super) fn hear(&mut self, answer: Answer) {
+    pub fn hear(&mut self, answer: Answer) {
         self.0 |= 1 << answer as u8;
+    }
+
+    pub fn forget(&mut self, answer: Answer) {
+        self.0 &= !(1 << answer as u8);
     }
 
     pub(super) fn deliver(&mut self) {

@@ -184,6 +184,11 @@ impl<'p> Monitor<'p> {
         }
     }
 
+    /// Whether a person owns a request's operation.
+    pub fn is_escalated(&self, ledger: &Ledger, request: usize) -> bool {
+        ledger.escalated.contains(&self.terms[request].operation)
+    }
+
     /// Whether the run ends now that this subject has been entered as violated.
     pub fn ends_run(&self, ledger: &Ledger, subject: Subject) -> bool {
         self.subjects.contains(&subject) && self.subjects.iter().all(|&subject| ledger.is_violated(subject))
@@ -213,7 +218,7 @@ impl<'p> Monitor<'p> {
                 answers: Answer::ALL.into_iter().filter(|&answer| ledger.heard[number].has(answer)).collect(),
                 given_up: ledger.heard[number].given_up(),
                 actions: actions.into_iter().map(show).collect(),
-                escalated: ledger.escalated.contains(&terms.operation),
+                escalated: self.is_escalated(ledger, number),
                 settled: self.settled(ledger, number),
             }
         };

@@ -66,7 +66,7 @@ impl Monitor<'_> {
     /// Whether nothing more is owed for a request.
     pub fn settled(&self, ledger: &Ledger, request: usize) -> bool {
         let (heard, terms) = (ledger.heard[request], &self.terms[request]);
-        let escalated = ledger.escalated.contains(&terms.operation);
+        let escalated = self.is_escalated(ledger, request);
         let fulfilled =
             |action: &Alternatives| terms.kept(ledger, action) || self.waived(ledger, request, action);
         if heard.has(Answer::Accepted) {

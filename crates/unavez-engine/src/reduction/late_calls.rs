@@ -3,6 +3,7 @@
 //! It is *harmless* from the start if the front end proves that the method cannot write, act, assert or fail.
 //! It is *dead* once it is [stable](super::stability), which is claimed of a caller and of opaque values that
 //! the service does not know: so nothing else may hold those, or the service could still come to know them.
+//! One that would hand an operation to a person does so as it is dropped.
 //! At an ordered service both are kept, because later calls wait behind them.
 
 use smallvec::SmallVec;
@@ -12,6 +13,7 @@ use super::stability::{self, Need};
 use crate::machine::{Actor, Location, Machine, Name, State};
 
 pub const DROPS_WRITES: Mutant = Mutant("a late call is dropped even if it writes");
+pub const DROPS_ESCALATIONS: Mutant = Mutant("a late call is dropped although it would call a person");
 pub const DROPS_KNOWN_CALLERS: Mutant = Mutant("a late call is dropped although its caller is known");
 
 #[inline]
@@ -51,5 +53,14 @@ pub fn drop_dead(machine: &Machine, state: &mut State) {
     {
         dead.remove(kept);
     }
-    dead.into_iter().for_each(|at| state.set_actor(at, Actor::GONE));
+    for at in dead {
+        if let Location::Late { service, call, .. } = *machine.location(state.actors()[at].location).0
+            && let Some(entry) =
+                stability::escalation(machine, state.services()[usize::from(service)].shape, call)
+            && !machine.variant.is(DROPS_ESCALATIONS)
+        {
+            machine.enter(state, entry);
+        }
+        state.set_actor(at, Actor::GONE);
+    }
 }

@@ -4,6 +4,7 @@
 //! the comparison with the plain search must catch. The caches and the dominance rules of the searches
 //! keep theirs in the same way, beside their code.
 
+pub mod answers;
 pub mod late_calls;
 pub mod merging;
 pub mod operations;
@@ -59,7 +60,9 @@ impl Reductions {
 pub struct Mutant(pub &'static str);
 
 #[cfg(feature = "reference")]
-pub const MUTANTS: [Mutant; 17] = [
+pub const MUTANTS: [Mutant; 19] = [
+    answers::FORGETS_ACCEPTED,
+    late_calls::DROPS_ESCALATIONS,
     late_calls::DROPS_WRITES,
     late_calls::DROPS_KNOWN_CALLERS,
     merging::KNOWN_ATTEMPTS_RETURN,

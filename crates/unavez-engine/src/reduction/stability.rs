@@ -6,6 +6,9 @@
 //! refuted, and notes in which states of the service. [`validate`] follows every change of the service that was
 //! seen from there. If the call behaves otherwise anywhere, the claim is refuted and the exploration starts again.
 //!
+//! To hand an operation to a person counts as no change. It breaks no promise, is never taken back, and only
+//! makes more states settled. So whoever can do it now has the good ends of the state in which it is done.
+//!
 //! If no claim is refuted, all were true. For take a shortest real run in which a call that was relied on behaves
 //! otherwise. Up to that point the reductions lose nothing, so the exploration has seen all the service's changes
 //! in that run, and the validation has followed them to the state in which the claim fails.
@@ -18,6 +21,7 @@ use super::{Mutant, operations};
 use crate::host::Workers;
 use crate::machine::{Machine, Replies, ShapeId};
 use crate::memo::Memo;
+use crate::monitor::Entry;
 
 pub const NEVER_VALIDATED: Mutant = Mutant("a call that changes nothing now is taken to be stable");
 
@@ -58,6 +62,11 @@ pub fn relies_on(machine: &Machine, state: ShapeId, call: ShapeId, need: Need) -
         observation.relied_on[need as usize].store(true, Relaxed);
     }
     holds
+}
+
+/// What a stable call enters in the ledger.
+pub fn escalation(machine: &Machine, state: ShapeId, call: ShapeId) -> Option<Entry> {
+    machine.claims.claims.key(observe(machine, state, call).claim?).1.escalation
 }
 
 #[inline]
@@ -112,7 +121,13 @@ pub fn validate(machine: &Machine, workers: &Workers) -> bool {
             let before = observe(machine, state, call).claim;
             for &next in changes.get(&state).into_iter().flatten() {
                 let after = observe(machine, next, call).claim;
-                if after.is_none() || need == Need::SameReplies && after != before {
+                let is_kept = match need {
+                    Need::NoChange => {
+                        after.is_some() && escalation(machine, next, call) == escalation(machine, state, call)
+                    }
+                    Need::SameReplies => after == before,
+                };
+                if !is_kept {
                     machine.claims.claims.get(claim).1[need as usize].store(true, Relaxed);
                     return false;
                 }

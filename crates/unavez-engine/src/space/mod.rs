@@ -10,7 +10,7 @@ pub use traversal::Traversal;
 
 use crate::machine::{Machine, State};
 use crate::reduction::merging::{Block, Granularity};
-use crate::reduction::{Reductions, late_calls, operations};
+use crate::reduction::{Reductions, answers, late_calls, operations};
 
 /// Expands states on one thread.
 pub struct Expander<'m> {
@@ -84,6 +84,7 @@ impl<'m> Packer<'m> {
         state.trying(|state| {
             if reductions.relies_on_stability() {
                 late_calls::drop_dead(machine, state);
+                answers::forget_moot(machine, state);
             }
             if let Some(symmetry) = reductions.symmetric.then(|| machine.program.symmetry()).flatten() {
                 operations::canonicalise(machine, symmetry, state);

@@ -191,6 +191,11 @@ impl<'a> Exploration<'a> {
                 self.judged = !self.frontier.rise();
             }
             self.next = self.next.after(self.machine, self.store.len(), !self.witnesses.is_empty());
+            if let Some(Witness { failure: Failure::Violation(violation), .. }) = self.witnesses.first()
+                && self.next == self.plan
+            {
+                self.machine.budget.note_violation(&violation.property);
+            }
         }
         if self.next.reductions.symmetric != self.plan.reductions.symmetric && self.plan.reductions.symmetric
         {

@@ -99,7 +99,8 @@ const IDIOMS: [&str; 5] = [
 ];
 
 /// Handlers in which it matters how long an answer takes.
-const SLOW_ANSWERS: [&str; 7] = [
+const SLOW_ANSWERS: [&str; 8] = [
+    "try:\n    person.review(req)\nexcept Timeout:\n    pass\nreturn ACCEPTED",
     "assert not b.get()\nb.put(1)\nreturn DONE",
     "if b.get():\n    pay.cancel(req)\n    assert not b.get()\npay.act(req, key=req.id)\nb.put(1)\nreturn DONE",
     "if b.get():\n    pay.act(req)\n    assert not b.get()\nb.put(1)\nreturn REJECTED",
