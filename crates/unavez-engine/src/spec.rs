@@ -59,6 +59,8 @@ pub struct Spec {
     pub service_faults: Vec<String>,
     /// The statements of the user's code that a run could reach.
     pub statements: Vec<Site>,
+    /// Its assertions, each as its function's name and its text, so that a change to them can be noticed.
+    pub assertions: Vec<(String, String)>,
 }
 
 impl Spec {

@@ -13,7 +13,7 @@ use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
 use crate::vm::NEEDS_TIMING;
 use crate::vm::{Call, Machine};
 use crate::world::{Declared, Delivery};
-use definition::definition;
+use definition::{assertions, definition};
 
 const DEFAULT_REQUESTS: [&str; 2] = ["order-1", "order-2"];
 
@@ -102,6 +102,7 @@ impl Loader<'_> {
             max_faults_because: budget.and_then(|budget| budget.because.clone()),
             service_faults: self.service_faults(),
             statements,
+            assertions: assertions(&self.unit),
         })
     }
 

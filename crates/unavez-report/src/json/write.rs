@@ -1,7 +1,9 @@
 //! Writes the stored format.
 
+use std::collections::BTreeMap;
+
 use serde::Serialize;
-use unavez_engine::{Cut, Finding, ModelError, Property, Report, Site, Source, Spec, Step, Verdict};
+use unavez_engine::{Cut, Finding, ModelError, Property, Report, Seconds, Site, Source, Spec, Step, Verdict};
 
 use super::steps::json_steps;
 use super::what_if::{WhatIf, what_ifs};
@@ -25,6 +27,7 @@ struct Document<'a> {
     files: Vec<&'a str>,
     max_faults: u32,
     processes: Option<usize>,
+    timing: Option<Timing<'a>>,
     assumptions: Vec<Assumed<'a>>,
     cut: Option<Cut>,
     complete_up_to: Option<u32>,
@@ -37,6 +40,8 @@ struct Document<'a> {
     unreached: &'a [Site],
     bounds_reached: Vec<Bound<'a>>,
     uncaught: Vec<Uncaught<'a>>,
+    ignores_durations: bool,
+    thresholds: Vec<Threshold<'a>>,
     #[serde(skip_serializing_if = "<[_]>::is_empty")]
     notes: &'a [String],
 }
@@ -64,6 +69,22 @@ struct Growth<'a> {
     field: Option<&'a str>,
     states: u64,
     examples: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Timing<'a> {
+    call: Seconds,
+    late: Option<Seconds>,
+    pause: Option<Seconds>,
+    retries_for: Option<Seconds>,
+    every: BTreeMap<&'a str, Seconds>,
+}
+
+#[derive(Serialize)]
+struct Threshold<'a> {
+    name: &'a str,
+    holds_at: f64,
+    fails_at: f64,
 }
 
 #[derive(Serialize)]
@@ -158,6 +179,11 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         because: assumption.because.as_deref(),
     });
     let bounds = report.bounds_reached.iter().map(|it| Bound { service: &it.service, what: &it.what });
+    let thresholds = report.thresholds.iter().map(|it| Threshold {
+        name: &it.name,
+        holds_at: it.holds_at.0,
+        fails_at: it.fails_at.0,
+    });
     let uncaught = report.uncaught.iter().map(|it| Uncaught {
         role: &it.role,
         exception: &it.exception,
@@ -176,6 +202,7 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         files: spec.sources.iter().map(|source| &*source.name).collect(),
         max_faults: spec.max_faults,
         processes: spec.processes,
+        timing: timing(spec),
         assumptions: assumptions.collect(),
         cut: report.cut,
         complete_up_to: report.complete_up_to,
@@ -197,8 +224,18 @@ fn document<'a>(spec: &'a Spec, report: &'a Report, options: &'a Overrides) -> D
         unreached: &report.unreached,
         bounds_reached: bounds.collect(),
         uncaught: uncaught.collect(),
+        ignores_durations: report.ignores_durations,
+        thresholds: thresholds.collect(),
         notes: &report.notes,
     }
+}
+
+fn timing(spec: &Spec) -> Option<Timing<'_>> {
+    let timing = spec.timing.as_ref()?;
+    let every =
+        spec.roles.iter().zip(&timing.every).filter_map(|(role, every)| Some((&*role.name, (*every)?)));
+    let &unavez_engine::Timing { call, late, pause, retries_for, .. } = timing;
+    Some(Timing { call, late, pause, retries_for, every: every.collect() })
 }
 
 fn entry<'a>(spec: &Spec, finding: &'a Finding) -> Entry<'a> {

@@ -3,8 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
-use unavez_engine::{Alternative, PredicateKind, Promised, Request, Role, RoleKind, Spec};
+use unavez_engine::{Alternative, PredicateKind, Promised, Request, Role, RoleKind, Seconds, Spec};
 
+use crate::run::shorten;
 use crate::style::Lang;
 
 /// A bound, an assumption or a promise. A handler has no name where neither model has several.
@@ -14,6 +15,10 @@ pub enum Term {
     MaxFaults,
     /// The number of processes.
     Processes,
+    /// The argument of `timing` with this name.
+    Timing(&'static str),
+    /// How often this job runs.
+    Every(String),
     /// The workers of a handler.
     Handler(Option<String>),
     /// The workers of a job.
@@ -44,6 +49,13 @@ pub enum Term {
     Invariant(String),
     /// The goal with this name.
     Goal(String),
+    /// An `assert` statement.
+    Assertion {
+        /// The function that it is in.
+        function: String,
+        /// The statement.
+        text: String,
+    },
     /// The name of a service that seems to have been renamed.
     Service(String),
 }
@@ -65,6 +77,8 @@ impl Term {
         match self {
             Self::MaxFaults => "max_faults".to_owned(),
             Self::Processes => "processes".to_owned(),
+            Self::Timing(limit) => format!("timing:{limit}"),
+            Self::Every(job) => format!("every:{job}"),
             Self::Handler(None) => "handler".to_owned(),
             Self::Handler(Some(name)) => format!("handler:{name}"),
             Self::Job(name) => format!("job:{name}"),
@@ -84,6 +98,7 @@ impl Term {
             Self::MayRepeat(service) => format!("may_repeat:{service}"),
             Self::Invariant(name) => format!("invariant:{name}"),
             Self::Goal(name) => format!("goal:{name}"),
+            Self::Assertion { function, .. } => format!("assert:{function}"),
             Self::Service(name) => format!("service:{name}"),
         }
     }
@@ -94,6 +109,8 @@ impl Term {
             Self::MaxFaults | Self::Processes | Self::Handler(_) | Self::Job(_) | Self::Task(_) => {
                 self.name().replace(':', " ")
             }
+            Self::Timing(limit) => lang.term_in(limit, "timing"),
+            Self::Every(job) => lang.term_in("every", job),
             Self::Request(label) => lang.term_request(label),
             Self::Assumption { kind, at: None } => lang.term_assumption(kind),
             Self::Assumption { kind, at: Some(service) } => {
@@ -105,11 +122,12 @@ impl Term {
                     PromiseList::Later => lang.term_later(lang.one_of(actions)),
                     PromiseList::Undoes => lang.term_undoes(lang.one_of(actions)),
                 };
-                handler.as_ref().map_or_else(|| text.clone(), |name| lang.term_in_handler(&text, name))
+                handler.as_ref().map_or_else(|| text.clone(), |name| lang.term_in(&text, name))
             }
             Self::MayRepeat(service) => lang.term_may_repeat(service),
             Self::Invariant(name) => lang.term_invariant(name),
             Self::Goal(name) => lang.term_goal(name),
+            Self::Assertion { function, text } => lang.term_in(format!("`{}`", shorten(text)), function),
             Self::Service(_) => lang.term_service_name(),
         }
     }
@@ -120,6 +138,7 @@ impl Term {
 pub(super) enum Value {
     Number(usize),
     Workers(usize),
+    Duration(Seconds),
     Request(Conditions),
     /// A reason, or nothing.
     Text(String),
@@ -141,6 +160,7 @@ impl fmt::Display for Value {
         match self {
             Self::Number(number) => write!(f, "{number}"),
             Self::Workers(workers) => write!(f, "workers={workers}"),
+            Self::Duration(duration) => write!(f, "{duration}"),
             Self::Text(text) => f.write_str(text),
             Self::Code(_) => Ok(()),
             Self::Request(Conditions { payload, may_reject, after, handler }) => {
@@ -168,7 +188,7 @@ impl<'a> Terms<'a> {
     pub fn new(spec: &'a Spec, renamed: &BTreeMap<String, String>, names_handlers: bool) -> Self {
         let services = spec.services.iter().map(|it| renamed.get(&it.name).unwrap_or(&it.name).clone());
         let mut terms = Self { spec, services: services.collect(), names_handlers, values: BTreeMap::new() };
-        terms.values = terms.bounds().chain(terms.demands()).collect();
+        terms.values = terms.bounds().chain(terms.durations()).chain(terms.demands()).collect();
         terms
     }
 
@@ -220,6 +240,23 @@ impl<'a> Terms<'a> {
         terms.into_iter()
     }
 
+    /// How long things can take in them. What has no limit has no term.
+    fn durations(&self) -> impl Iterator<Item = (Term, Value)> {
+        let limits = self.spec.timing.iter().flat_map(|timing| {
+            let own = [
+                ("call", Some(timing.call)),
+                ("late", timing.late),
+                ("pause", timing.pause),
+                ("retries_for", timing.retries_for),
+            ];
+            let jobs = self.spec.roles.iter().map(|role| Term::Every(role.name.clone()));
+            own.map(|(name, limit)| (Term::Timing(name), limit))
+                .into_iter()
+                .chain(jobs.zip(timing.every.clone()))
+        });
+        limits.filter_map(|(term, limit)| Some((term, Value::Duration(limit?))))
+    }
+
     /// What must be true of them.
     fn demands(&self) -> impl Iterator<Item = (Term, Value)> {
         let mut terms = Vec::new();
@@ -230,6 +267,8 @@ impl<'a> Terms<'a> {
                 role.promises.may_repeat.iter().map(|&it| Term::MayRepeat(self.services[it].clone())),
             );
         }
+        let assertions = self.spec.assertions.iter().cloned();
+        terms.extend(assertions.map(|(function, text)| Term::Assertion { function, text }));
         let predicates = self.spec.predicates.iter().map(|predicate| {
             let term = match predicate.kind {
                 PredicateKind::Invariant => Term::Invariant(predicate.name.clone()),

@@ -31,6 +31,9 @@ impl<'a> Comparison<'a> {
                 !self.old.values.contains_key(&everywhere) && !at.as_ref().is_some_and(|it| self.is_added(it))
             }
             (Term::MayRepeat(service), None, _) => !self.is_added(service),
+            (Term::Every(job), None, _) => self.old.values.contains_key(&Term::Job(job.clone())),
+            (Term::Timing(_), None, _) => true,
+            (_, Some(Value::Duration(old)), new) => matches!(new, Some(Value::Duration(new)) if new < old),
             (Term::Assumption { .. } | Term::MayRepeat(_), ..) | (_, None, _) => false,
 
             (_, Some(Value::Number(old)), Some(Value::Number(new)))
@@ -49,6 +52,7 @@ impl<'a> Comparison<'a> {
                 let renamed = self.new.values.iter().any(|(other, it)| same_kind(other) && it == code);
                 !renamed || *code == Value::Code(String::new())
             }
+            (Term::Assertion { text, .. }, ..) => self.new.spec.assertions.iter().all(|(_, it)| it != text),
             _ => true,
         }
     }

@@ -12,7 +12,7 @@ phrases! {
     term_does(services) => "promised action of {services}", "la acción prometida de {services}";
     term_later(services) => "promised later action of {services}", "la acción posterior prometida de {services}";
     term_undoes(services) => "promised undoing of {services}", "la reversión prometida de {services}";
-    term_in_handler(term, handler) => "{term} in {handler}", "{term} en {handler}";
+    term_in(term, function) => "{term} in {function}", "{term} en {function}";
     term_service_name() => "the name of a service", "el nombre de un servicio";
     term_may_repeat(service) => "may_repeat of {service}", "may_repeat de {service}";
     term_invariant(name) => "invariant {name}", "el invariante {name}";

@@ -17,6 +17,7 @@ assume_no("key-expiry")
 @handler(does=[pay, db], workers=2)
 def charge(req):
     db.put(req.id, req.payload)
+    assert db.get(req.id)
     return DONE
 
 @job(workers=2)
@@ -63,6 +64,7 @@ fn each_weakening_is_named_and_its_reverse_asks_for_no_less() {
         ("[pay, db]", "[pay]", "does:db"),
         ("[pay, db]", "[(pay, spare), db]", "does:pay"),
         ("[pay, db]", "[pay, db], may_repeat=[pay]", "may_repeat:pay"),
+        ("assert db.get", "db.get", "assert:charge"),
         ("@invariant", "", "invariant:small"),
         ("@eventually", "", "goal:full"),
     ] {
@@ -111,6 +113,27 @@ fn a_predicate_that_means_something_else_may_ask_for_less() {
         changes(&with("", "len(db.rows) < 3"), &with(&format!("{limit}\n{helper}"), "len(db.rows) < LIMIT")),
         []
     );
+}
+
+#[test]
+fn a_limit_of_time_that_is_new_or_shorter_asks_for_less() {
+    let timed = |timing: &str, job: &str| {
+        let model = MODEL.replace("assume_no(\"key-expiry\")", timing);
+        spec(&model.replace("@job(workers=2)", &format!("@job(workers=2, {job})")))
+    };
+    let usual = timed("timing(call=10, late=MINUTE)", "every=HOUR");
+    for (new, name) in [
+        (timed("timing(call=9.5, late=MINUTE)", "every=HOUR"), "timing:call"),
+        (timed("timing(call=10, late=59)", "every=HOUR"), "timing:late"),
+        (timed("timing(call=10, late=60, retries_for=DAY)", "every=HOUR"), "timing:retries_for"),
+        (timed("timing(call=10, late=60, pause=DAY)", "every=HOUR"), "timing:pause"),
+        (timed("timing(call=10, late=60)", "every=60"), "every:sweep"),
+    ] {
+        assert_eq!(weaker(&usual, &new), [name]);
+        assert_eq!(weaker(&new, &usual), [""; 0]);
+    }
+    assert_eq!(weaker(&timed("", ""), &usual), ["timing:call", "every:sweep", "timing:late"]);
+    assert_eq!(weaker(&usual, &timed("", "")), [""; 0]);
 }
 
 const SYSTEM: &str = r#"

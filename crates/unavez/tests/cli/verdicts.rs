@@ -123,3 +123,37 @@ fn an_endless_model_with_no_options_names_what_grows() {
     let report = project.run("check m.once --format json").exits(1).json();
     assert_eq!([&report["cut"], &report["findings"][0]["faults"]], [&json!("endless"), &json!(["crash"])]);
 }
+
+#[test]
+fn json_states_the_timing_and_the_threshold() {
+    let model = r#"LEASE = 30
+claims = Table()
+mail = Provider()
+request("order-17")
+timing(call=10)
+max_faults(1)
+assume_no("crash", "lost-request", "lost-reply", "late-request", "pause")
+
+@handler(does=[mail])
+def send(req):
+    if claims.insert(req.id, "running", lease=LEASE):
+        mail.act(req)
+        claims.put(req.id, "done")
+    return DONE if claims.get(req.id) == "done" else RETRY
+"#;
+    let project = Project::with(&[]);
+    let ran = project.write("m.once", model).run("check m.once --format json").exits(1);
+    let report = ran.json();
+    assert_eq!(
+        report["timing"],
+        json!({"call": 10.0, "late": null, "pause": null, "retries_for": null, "every": {}})
+    );
+    assert_eq!(report["thresholds"], json!([{"name": "LEASE", "holds_at": 31.0, "fails_at": 30.0}]));
+    project.write("saved.json", ran.stdout).run("replay m.once saved.json").exits(1);
+    project.run("replay m.once saved.json --set LEASE=31").exits(3);
+
+    project.write("quick.once", model.replace("call=10", "call=1"));
+    project.run("diff m.once quick.once").exits(1).prints("call in timing: 10 s → 1 s");
+    project.write("untimed.once", model.replace("timing(call=10)", ""));
+    assert_eq!(project.run("check untimed.once --format json").json()["ignores_durations"], true);
+}

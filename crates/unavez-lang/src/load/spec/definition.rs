@@ -1,4 +1,4 @@
-//! A text that changes when the meaning of a predicate does, for comparing two versions of a model.
+//! Texts that change when what a model checks does, for comparing two versions of a model.
 
 use foldhash::HashSet;
 
@@ -28,6 +28,18 @@ pub fn definition(heap: &Heap, unit: &Unit, world: &World, function: Value) -> S
         }
     }
     text
+}
+
+/// The function and the text of each of the user's `assert` statements.
+pub fn assertions(unit: &Unit) -> Vec<(String, String)> {
+    let mut found = Vec::new();
+    for code in unit.codes.iter().filter(|code| unit.is_users(code)) {
+        for pc in (0..code.ops.len()).filter(|&pc| code.ops[pc] == Op::Fail) {
+            let text = unit.files[code.place.file as usize].text(code.place_of(pc).range);
+            found.push((code.name.clone(), Vec::from_iter(text.split_whitespace()).join(" ")));
+        }
+    }
+    found
 }
 
 struct Walk<'a> {
