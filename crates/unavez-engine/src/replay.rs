@@ -8,7 +8,7 @@ use crate::error::RunError;
 use crate::machine::Transition;
 use crate::report::{Cut, Finding, Property};
 use crate::run::{Choice, Outlook, Run};
-use crate::trace::{Action, Call, Outcome, Step};
+use crate::trace::{Action, Call, Outcome, Pick, Step};
 use crate::value::Value;
 
 /// How often it goes back to try another of several steps that match equally well.
@@ -114,7 +114,7 @@ fn same_actor(saved: &Step, step: &Step) -> bool {
 }
 
 /// `None` if the steps differ in substance; otherwise higher the more of their details agree.
-fn likeness(saved: &Step, step: &Step) -> Option<[bool; 4]> {
+fn likeness(saved: &Step, step: &Step) -> Option<[bool; 5]> {
     let alike = match (&saved.action, &step.action) {
         (Action::Call { call: a, transit: x, .. }, Action::Call { call: b, transit: y, .. }) => {
             (&a.service, &a.method, x) == (&b.service, &b.method, y)
@@ -125,11 +125,15 @@ fn likeness(saved: &Step, step: &Step) -> Option<[bool; 4]> {
         (Action::Return { .. }, Action::Return { .. }) | (Action::Sleep { .. }, Action::Sleep { .. }) => true,
         (a, b) => a == b,
     };
-    let picks = |step: &Step| step.picks.iter().map(|pick| pick.value.to_string()).collect::<Vec<_>>();
-    let same_picks = picks(saved) == picks(step);
-    let no_alternative = saved.picks.is_empty() || step.picks.iter().all(|pick| pick.among == 1);
+    let texts = |picks: &[&Pick]| picks.iter().map(|pick| pick.value.to_string()).collect::<Vec<_>>();
+    // An order of keys is noted wherever a loop meets it, so it helps to tell steps apart but decides nothing.
+    let [(saved_orders, saved_picks), (orders, picks)]: [(Vec<_>, Vec<_>); 2] = [saved, step]
+        .map(|step| step.picks.iter().partition(|pick| pick.value.to_string().starts_with(Pick::ORDER)));
+    let same_picks = texts(&saved_picks) == texts(&picks);
+    let no_alternative = saved_picks.is_empty() || picks.iter().all(|pick| pick.among == 1);
     let details = [
         same_picks,
+        texts(&saved_orders) == texts(&orders),
         exchange(saved) == exchange(step),
         saved.effects == step.effects,
         accesses(saved) == accesses(step),

@@ -206,6 +206,11 @@ pub struct Pick {
     pub among: usize,
 }
 
+impl Pick {
+    /// How the text starts, in stored reports too, if what was picked is an order of opaque keys.
+    pub const ORDER: &str = "the order ";
+}
+
 /// A read or a write of a service's state.
 ///
 /// An entry of a mapping has its key. A member of a set or a list is a key whose value is `True`.

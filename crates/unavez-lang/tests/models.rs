@@ -64,3 +64,42 @@ fn clearing_dead_variables_and_unseen_orders_changes_no_finding() {
         common::models_in("models").into_iter().filter(|path| !path.parent().unwrap().ends_with("recipes"));
     assert_as_expected(small.chain(common::models_in("tests/semantics")), Model::keeping_dead_variables);
 }
+
+#[test]
+fn a_trace_says_in_which_order_a_loop_met_opaque_keys() {
+    let picks = |unwanted: &str| {
+        let text = format!(
+            "db = Table()\nmax_faults(0)\n@task\ndef work():\n    db.put(unique(), 1)\n    db.put(unique(), 2)\n    \
+             rows = db.scan()\n    assert list(rows.values()) != {unwanted} or not list(rows)"
+        );
+        let report = common::check(&text).unwrap();
+        Vec::from_iter(
+            report.findings[0].trace.iter().flat_map(|step| &step.picks).map(|it| it.value.to_string()),
+        )
+    };
+    assert_eq!(picks("[2, 1]"), ["the order random#2, random#1"]);
+    assert_eq!(picks("[1, 2]"), [""; 0]);
+}
+
+#[test]
+fn an_answer_and_an_exception_are_traced_to_their_own_lines() {
+    let text = "\
+class Failed(Exception): pass
+db = Table()
+def answer(req):
+    if choose([False, True]):
+        raise Failed()
+    return DONE
+@handler(does=[db])
+def serve(req):
+    try:
+        return answer(req)
+    except Failed:
+        db.get(0)
+        raise
+max_faults(0)";
+    let report = common::check(text).unwrap();
+    assert_eq!(report.findings[0].trace.last().unwrap().site.unwrap().line, 6);
+    let report = common::check(&text.replace("does=[db]", "does=[]")).unwrap();
+    assert_eq!(Vec::from_iter(report.uncaught.iter().map(|it| it.site.unwrap().line)), [5]);
+}

@@ -45,6 +45,7 @@ impl Heap<'_> {
             (Value::Str(a), Value::Str(b)) => self.whole_str(a).cmp(self.whole_str(b)),
             (Value::Name(a), Value::Name(b)) => a.cmp(&b),
             (Value::Opaque(a), Value::Opaque(b)) => a.cmp(&b),
+            (Value::Obj(_, a), Value::Obj(_, b)) if a == b => Ordering::Equal,
             (Value::Obj(x, a), Value::Obj(y, b)) if x == y => self.row_order(self.items(a), self.items(b)),
             (Value::Float(_), _) | (_, Value::Float(_)) if let Some(order) = number_order(a, b) => order,
             _ => rank(a).cmp(&rank(b)),

@@ -92,7 +92,18 @@ impl Machine<'_> {
                 }
                 let (key, end) = (keys.last().copied(), keys.len() + 2);
                 self.heap.splice((Kind::Scan, id), if key.is_some() { end - 1..end } else { 0..end }, &[])?;
-                key.map(|key| self.item_for(source, key)).transpose()
+                // A loop over a sorted table that has not changed need not search for its next key.
+                let table = self.heap.table_of(source);
+                let stride = table.kind().map_or(1, Kind::stride);
+                let row = self.heap.parts(table);
+                match (key, &row[row.len() - (end - 2) * stride..], source.kind()) {
+                    (Some(key), &[next, value, ..], Some(Kind::Values)) if next == key => Ok(Some(value)),
+                    (Some(key), &[next, value, ..], Some(Kind::Items)) if next == key => {
+                        self.heap.make(Kind::Tuple, &[key, value]).map(Some)
+                    }
+                    (Some(key), &[next, ..], _) if next == key => Ok(Some(key)),
+                    _ => key.map(|key| self.item_for(source, key)).transpose(),
+                }
             }
             _ => Ok(None),
         }

@@ -121,6 +121,8 @@ pub struct Machine<'a> {
     answered: Option<(Answer, Place)>,
     /// The exception that was raised last, and where.
     raised: Option<(Value, Place)>,
+    /// The order of opaque keys that the trace was told of last.
+    noted_order: String,
     /// The frame that ended last.
     ended: Option<Frame<'a>>,
     spin: Spin,
@@ -151,6 +153,7 @@ impl<'a> Machine<'a> {
             reads: Value::Unbound,
             answered: None,
             raised: None,
+            noted_order: String::new(),
             ended: None,
             spin: Spin::default(),
             observer: None,

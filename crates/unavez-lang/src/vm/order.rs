@@ -5,7 +5,7 @@
 
 use std::cmp::Ordering;
 
-use unavez_engine::Rival;
+use unavez_engine::{Brackets, Pick, Rival, Value as Reflected};
 
 use super::{Machine, Mode};
 use crate::limits;
@@ -95,7 +95,21 @@ impl Machine<'_> {
             self.heap.spend(1 + places.len() / 512)?;
             places.insert(low, at);
         }
+        if self.env.recording() && !contested.is_empty() {
+            self.note_order(places.iter().map(|&at| self.reflect(key(self, at))).collect());
+        }
         Ok(places)
+    }
+
+    /// A trace shows a table sorted by the text of its keys, so it must say where a loop sees another order.
+    fn note_order(&mut self, keys: Vec<Reflected>) {
+        let shown: Vec<String> = keys.iter().map(Reflected::to_string).collect();
+        let text = format!("{}{}", Pick::ORDER, shown.join(", "));
+        if !shown.is_sorted() && self.noted_order != text {
+            self.noted_order.clone_from(&text);
+            let value = Reflected::Spelled(text, Box::new(Reflected::Sequence(Brackets::List, keys)));
+            self.env.note_pick(Pick { value, among: 2 });
+        }
     }
 
     /// Asks the engine where an opaque value decides it. `contested` collects those values.

@@ -8,7 +8,6 @@ impl Machine<'_> {
     /// `str(value)`, or `repr(value)` with the conversion `r`.
     pub(super) fn stringify(&mut self, value: Value, conversion: Option<char>) -> Res<String> {
         if !self.heap.sorts_for_certain() && value.kind().is_some() {
-            self.heap.arranged.clear();
             for table in self.heap.objects_in([value]) {
                 if table.kind().is_some_and(Kind::is_table) {
                     let places = self.places(table, true)?;
@@ -16,7 +15,10 @@ impl Machine<'_> {
                 }
             }
         }
-        if conversion == Some('r') { self.printer().repr(value) } else { self.printer().str(value) }
+        let text =
+            if conversion == Some('r') { self.printer().repr(value) } else { self.printer().str(value) };
+        self.heap.arranged.clear();
+        text
     }
 
     fn formatted(&mut self, value: Value, conversion: Option<char>, spec: &str) -> Res<String> {

@@ -167,3 +167,15 @@ fn a_step_that_the_bounds_forbid_says_which_bound() {
     project.write("m.once", format!("{}\nrequest('other')\n", built_in("no_guard")));
     project.run("replay m.once saved.json").exits(3).prints("has no request order-1");
 }
+
+#[test]
+fn a_saved_order_of_keys_is_a_hint_and_no_requirement() {
+    let model = "db = Table()\nmax_faults(0)\n@task\ndef work():\n    for n in range(3):\n        db.put(unique(), n)\n    \
+                 assert list(db.scan().values()) != choose([[2, 0, 1], []])\n";
+    let project = saved(model, "");
+    assert_eq!(results(&project, "m.once saved.json", 1), ["reproduced"]);
+    let report = project.run("check m.once --format json").stdout;
+    assert!(report.contains("the order random#3, random#1, random#2"));
+    project.write("saved.json", report.replace("the order random#3, ", "the order "));
+    assert_eq!(results(&project, "m.once saved.json", 1), ["reproduced"]);
+}
