@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
 import { LOCALES, drawn, key, move, play, scratch, shows, start, steps } from "./lab.js";
-import { CHARGE_TWICE, sheet } from "./models.js";
+import { CHARGE_TWICE, RACE, sheet } from "./models.js";
 
 /** A win for each challenge, as "mover words", and the cause that it must name. */
 const WINS = [
@@ -225,16 +225,7 @@ test("a change of language changes all that is said, and keeps the run, the hint
 
 test("a win is told in the order in which it was played", async (t) => {
   const page = await (await start(t)).open("challenges/03-check-then-insert");
-  await play(page, [
-    "sender order-1",
-    "sender duplicate",
-    "B get",
-    "A get",
-    "B put",
-    "A put",
-    "B act",
-    "A act",
-  ]);
+  await play(page, RACE);
   const actors = (await page.locator(".steps li").allTextContents()).map((text) =>
     text.at("attempt ".length),
   );

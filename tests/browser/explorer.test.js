@@ -17,7 +17,7 @@ import {
   start,
   steps,
 } from "./lab.js";
-import { BROKEN, ENDLESS, REPAIRED, VAST, typed } from "./models.js";
+import { BROKEN, ENDLESS, RACE, REPAIRED, VAST, typed } from "./models.js";
 
 /** Saves the run, and gives the printed command to a shell in the folder of the downloads. */
 async function replay(t, page, files) {
@@ -91,16 +91,7 @@ test("a what-if and its lines come with a finding, and on request with a run tha
   await key(page, "restart").click();
   await steps(page, 0);
   assert.equal(await page.locator(".row.what-if").count(), 0);
-  await play(page, [
-    "sender order-1",
-    "sender duplicate",
-    "B get",
-    "A get",
-    "B put",
-    "A put",
-    "B act",
-    "A act",
-  ]);
+  await play(page, RACE);
   await key(page, "what-if").click();
   await shows(page, ".tried", /^If /);
   await key(page, "es").click();

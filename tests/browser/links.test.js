@@ -57,6 +57,7 @@ test("a link that is wrong says so", async (t) => {
   const { open } = await start(t);
   for (const [place, selector] of [
     ["challenges/01-no-guard?run=0.99", '[data-steps="0"] .misfit'],
+    [`workshop/lost?presses=${"send.".repeat(99)}`, '[data-presses="0"]'],
     ["challenges/gone", '[data-trouble="no-lesson"]'],
     ["explorer/example/no_guard?text=eJxLTEpO", '[data-trouble="damaged-link"]'],
   ])

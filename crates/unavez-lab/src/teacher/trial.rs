@@ -32,7 +32,7 @@ pub fn hold(lesson: &Lesson, next: Option<&Lesson>, ceiling: Ceiling) -> Result<
 
 fn search(document: &Document, what: &str, ceiling: Ceiling) -> Result<Vec<Finding>, String> {
     let model = sheet::load(document)?;
-    let report = unavez_engine::check(&model, &ceiling.for_step()).map_err(|error| {
+    let report = unavez_engine::simulate(&model, &ceiling.for_step(), |run| run.check()).map_err(|error| {
         let report = unavez_report::run_error(&error, model.spec(), &Style::default());
         format!("a run of {what} meets an error:\n{}", report.trim_end())
     })?;

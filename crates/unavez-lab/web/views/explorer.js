@@ -33,8 +33,8 @@ export async function explorer(visit) {
 function originOf(visit) {
   const { origins, place, fields, owner } = visit;
   if (owner instanceof Draft) return owner.origin;
-  const id = fields.get("file");
-  const named = origins.find((origin) => placeOf(origin) === place && (id === null || origin.id === id));
+  const isMeant = (/** @type {Origin} */ { id }) => !id || !fields.has("text") || id === fields.get("file");
+  const named = origins.find((origin) => placeOf(origin) === place && isMeant(origin));
   if (named) return named;
   if (fields.has("text")) return linked(visit);
   return origins.find(({ from }) => from === "file") ?? last;

@@ -6,6 +6,7 @@
 import { addressOf, write } from "../address.js";
 import * as api from "../api.js";
 import { announce, button, h, isSilent, panel, redraw, reveal } from "../dom.js";
+import { isRefusal } from "../errors.js";
 import { t } from "../language.js";
 import { counters, destination, journal, judge, sender } from "../parts/bench.js";
 import { diagram } from "../parts/diagram.js";
@@ -90,6 +91,8 @@ function enqueue(change) {
       Object.assign(lesson, changed, { bench, trouble: null });
     } catch (error) {
       lesson.trouble = error;
+      // An address may hold more presses than the lesson takes.
+      if (!lesson.bench && isRefusal(error, "invalid")) return reset();
     }
     if (visit?.aborted) return;
     draw();

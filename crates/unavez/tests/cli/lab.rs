@@ -40,3 +40,14 @@ fn it_does_not_start_with_a_port_or_a_file_that_it_cannot_have() {
     project.run("lab --port 70000 --no-open").refuses("--port");
     project.run("lab --port 0 --no-open --faults 1").refuses("MODEL");
 }
+
+#[test]
+fn it_says_when_its_usual_port_is_taken() {
+    // If this fails, something else has taken the port, which does as well.
+    let _taken = TcpListener::bind("127.0.0.1:7311");
+    let project = Project::with(&[]);
+    let mut lab = Running(project.command("lab --no-open").spawn().unwrap());
+    let warning = BufReader::new(lab.0.stderr.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    let address = BufReader::new(lab.0.stdout.as_mut().unwrap()).lines().next().unwrap().unwrap();
+    assert!(warning.contains("Port 7311 is taken") && !address.contains(":7311/"), "{warning} {address}");
+}
