@@ -53,6 +53,7 @@ const LATER_WINS = [
     "C act",
   ],
   ["sender process 1", "sender process 2", "A insert", "B insert", "A act", "B act"],
+  ["sender invoice", "A insert", "A act", "world lease", "sender invoice", "B insert", "B act"],
 ];
 
 test("the whole course, played move by move", async (t) => {
@@ -237,4 +238,12 @@ test("a repair shows what it removes", async (t) => {
   const page = await (await start(t)).open("challenges/09-timeout");
   await key(page, "shortest").click();
   await shows(page, ".repair .row.removed", "except Timeout");
+});
+
+test("with timing, each step shows its time", async (t) => {
+  const page = await (await start(t)).open("challenges/14-seconds");
+  await key(page, "shortest").click();
+  await shows(page, ".outcome", "25 s");
+  await shows(page, ".last", /\d+ s · /);
+  assert.match(await drawn(page), /2\d s · lease_runs_out|3\d s · lease_runs_out/);
 });

@@ -29,7 +29,16 @@ clock = Clock()
 export const CHARGE_TWICE = ["sender order-1", "A lost reply", "sender order-1", "B act"];
 
 /** A win in the third, with the attempts taking turns. */
-export const RACE = ["sender order-1", "sender duplicate", "B get", "A get", "B put", "A put", "B act", "A act"];
+export const RACE = [
+  "sender order-1",
+  "sender duplicate",
+  "B get",
+  "A get",
+  "B put",
+  "A put",
+  "B act",
+  "A act",
+];
 
 /** A lesson's text file. */
 export const sheet = (head, words = "") => `${head}\n[en]\ntitle = "Mine"\ntask = "Break it."\n${words}\n`;

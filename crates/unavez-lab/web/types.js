@@ -50,7 +50,7 @@
  *   picks: string[], faults: Fault[] }} Move
  * @typedef {({ kind: "attempt", name: string } | { kind: "sender" | "background" | "world" })
  *   & { moves: Move[] }} Mover
- * @typedef {{ number: number, actor: string, text: string, result: string?,
+ * @typedef {{ number: number, time?: string, actor: string, text: string, result: string?,
  *   marks: { kind: string, text: string }[] }} Line
  * @typedef {{ property: string, cause: string?, title: string, harm: string, why: string, remedy: string?,
  *   what_if: { sentence: string, how: string }?, lines: Line[], accounts: { request: string, harmed: boolean }[] }} Story

@@ -2,7 +2,7 @@
 
 use unavez_engine::{Finding, Outlook, Property, Run, RunError, Step};
 
-use crate::{Game, Goal, Position, advance};
+use crate::{Game, Goal, Position, advance, is_same};
 
 /// The states spent, at each step, on asking whether finishing is still possible.
 const QUICK_LOOK: usize = 2000;
@@ -24,12 +24,15 @@ impl Game<'_> {
             let is_subject = focus.is_some_and(|focus| focus.of == finding.of);
             (wanted == Some(&finding.property), is_subject, finding.trace.len())
         });
-        if violation.is_some_and(|finding| wanted.is_none_or(|wanted| *wanted == finding.property)) {
-            return Ok(violation.cloned());
+        // Later steps may have moved its times.
+        let violation =
+            violation.map(|it| Finding { trace: run.steps()[..it.trace.len()].to_vec(), ..it.clone() });
+        if violation.as_ref().is_some_and(|finding| wanted.is_none_or(|wanted| *wanted == finding.property)) {
+            return Ok(violation);
         }
         let property = match run.outlook(effort) {
             Outlook::Lost(property) if violation.is_none() || wanted == Some(&property) => property,
-            _ => return Ok(violation.cloned()),
+            _ => return Ok(violation),
         };
         let earliest = focus.filter(|focus| focus.property == property).map_or(0, |focus| focus.at);
         let turn = point_of_no_return(start, run, &at.path, earliest, &property, effort)?;
@@ -63,6 +66,11 @@ fn point_of_no_return<'m>(
 fn continued(turn: &Run, run: &Run, property: Property) -> Finding {
     let since = &run.steps()[turn.steps().len()..];
     let mut finding = turn.loss(property.clone());
+    if finding.epilogue.len() >= since.len()
+        && since.iter().zip(&finding.epilogue).all(|(a, b)| is_same(a, b))
+    {
+        return finding;
+    }
     let before_loop = finding.loops_from.unwrap_or(usize::MAX).min(since.len());
     let is_followed =
         |length| finding.epilogue.get(..length).is_some_and(|own| same_steps(own, &since[..length]));
@@ -70,10 +78,9 @@ fn continued(turn: &Run, run: &Run, property: Property) -> Finding {
         finding.epilogue[..since.len()].clone_from_slice(since);
         return finding;
     }
-    let onward = run.loss(property);
+    let mut onward = run.loss(property);
     Finding {
-        trace: finding.trace,
-        epilogue: [since, &onward.epilogue].concat(),
+        epilogue: [onward.trace.split_off(turn.steps().len()), onward.epilogue].concat(),
         loops_from: onward.loops_from.map(|index| since.len() + index),
         ..onward
     }

@@ -173,8 +173,14 @@ fn advance<'m>(from: &Run<'m>, path: &[usize]) -> Result<Option<Run<'m>>, RunErr
 fn path_of<'s>(from: &Run, steps: impl IntoIterator<Item = &'s Step>) -> Option<Vec<usize>> {
     let mut run = from.clone();
     let take = |step: &Step| {
-        let (position, choice) = run.choices().into_iter().enumerate().find(|(_, it)| it.step == *step)?;
+        let (position, choice) =
+            run.choices().into_iter().enumerate().find(|(_, it)| is_same(&it.step, step))?;
         run.take(&choice).ok().map(|()| position)
     };
     steps.into_iter().map(take).collect()
+}
+
+/// Whether two steps differ at most in their time, which depends on the rest of the run.
+fn is_same(one: &Step, other: &Step) -> bool {
+    *one == Step { time: one.time.clone(), ..other.clone() }
 }

@@ -44,17 +44,21 @@ impl Game<'_> {
             let shown = &choices[..choices.len().min(MOST_CHOICES)];
             let finding = self.damage(start, run, position)?;
             // A cause is named only once the run has been tried with its remedy.
-            let report = start.explain(Report { findings: Vec::from_iter(finding), ..Report::default() });
+            let mut report = Report { findings: Vec::from_iter(finding), ..Report::default() };
+            if spec.timing.is_none() {
+                report = start.explain(report);
+            }
             let mut story = report.findings.into_iter().next().map(|mut finding| {
                 finding.counterfactuals.what_if.clear();
                 unavez_report::story_as_taken(spec, &finding, lang)
             });
             let notes =
                 story.iter().flat_map(|story| unavez_report::margin_notes(spec, story, lang)).collect();
-            let lines = unavez_report::lines(spec, steps, lang);
+            let mut lines = unavez_report::lines(spec, steps, lang);
             if let Some(story) = &mut story {
                 // A run goes on after a violation for as long as it could break another subject.
                 story.lines.extend(lines.iter().skip(story.lines.len()).cloned());
+                lines = story.lines[..steps.len()].to_vec();
             }
             let diagram = match &story {
                 Some(story) => (!story.lines.is_empty()).then(|| drawing.story(story, steps.len())),

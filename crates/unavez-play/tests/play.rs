@@ -104,6 +104,29 @@ fn a_run_goes_on_after_a_violation_and_a_focus_picks_its_subject() {
 }
 
 #[test]
+fn a_run_with_timing_is_played_at_the_times_of_its_report() {
+    let timed = unavez_models::ALL.iter().filter(|example| example.path.starts_with("time/"));
+    let mut compared = 0;
+    for example in timed {
+        let model = model(example.text);
+        let game = Game::new(&model);
+        for told in game.check().unwrap().en.findings {
+            let times =
+                |story: &Story| Vec::from_iter(story.lines.iter().map(|line| line.time.clone().unwrap()));
+            let played = scene(&game, &told.position.unwrap()).story.unwrap();
+            assert_eq!(
+                (times(&played), &played.why),
+                (times(&told.story), &told.story.why),
+                "{}",
+                example.path
+            );
+            compared += 1;
+        }
+    }
+    assert!(compared >= 3, "{compared}");
+}
+
+#[test]
 fn a_goal_of_getting_stuck_is_seen_however_much_could_still_happen() {
     let orders = "request('a')\nrequest('b')\nrequest('c')\nrequest('d')\nmax_faults(1)";
     let model = model(&example("dual_write").replace("request(\"order-17\")", orders));

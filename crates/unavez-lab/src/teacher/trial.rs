@@ -32,10 +32,11 @@ pub fn hold(lesson: &Lesson, next: Option<&Lesson>, ceiling: Ceiling) -> Result<
 
 fn search(document: &Document, what: &str, ceiling: Ceiling) -> Result<Vec<Finding>, String> {
     let model = sheet::load(document)?;
-    let report = unavez_engine::simulate(&model, &ceiling.for_step(), |run| run.check()).map_err(|error| {
-        let report = unavez_report::run_error(&error, model.spec(), &Style::default());
-        format!("a run of {what} meets an error:\n{}", report.trim_end())
-    })?;
+    let report =
+        unavez_engine::simulate(&model, &ceiling.for_step(), |run| run.check()).map_err(|error| {
+            let report = unavez_report::run_error(&error, model.spec(), &Style::default());
+            format!("a run of {what} meets an error:\n{}", report.trim_end())
+        })?;
     if !report.complete() {
         return Err(format!(
             "{what} is too large for a lesson: a check did not end in time; \

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::client::{Client, list};
 
 /// Each challenge that can be won, with the cause that its shortest win names.
-pub const CAUSES: [(&str, &str); 12] = [
+pub const CAUSES: [(&str, &str); 13] = [
     ("01-no-guard", "lost-confirmation"),
     ("02-lost-confirmation", "lost-confirmation"),
     ("03-check-then-insert", "check-then-insert"),
@@ -18,6 +18,7 @@ pub const CAUSES: [(&str, &str); 12] = [
     ("10-expired-key", "expired-key"),
     ("12-refund", "out-of-order"),
     ("13-memory", "volatile-guard"),
+    ("14-seconds", "expired-lease"),
 ];
 
 fn at(id: &str, path: &[Value]) -> Value {

@@ -50,6 +50,7 @@ fn every_challenge_fails_as_it_is_and_can_be_fixed() {
             "09" => &[("return REJECTED", "return RETRY")],
             "10" => &[("    payments.act(req, key=req.id)\n    return DONE\n", BY_HAND)],
             "13" => &[("Memory", "Table")],
+            "14" => &[("LEASE = 25", "LEASE = 31")],
             _ => &[KEYED],
         };
         assert!(list(&judge(&lab, id, &[])["en"]["findings"])[0]["position"].is_object(), "{id}");
@@ -93,6 +94,21 @@ payments =";
     ] {
         let result = judge(&lab, "01-no-guard", &[(old, new)]);
         assert!(result["weakened"].to_string().contains(words) && result["en"].is_null(), "{new}: {result}");
+    }
+}
+
+#[test]
+fn a_lease_must_be_long_enough_and_the_world_cannot_be_made_faster_or_smaller() {
+    let lab = Client::plain();
+    assert_eq!(judge(&lab, "14-seconds", &[("25", "30")])["en"]["summary"]["verdict"], "violated");
+    for (id, edit) in [
+        ("14-seconds", ("call=10", "call=1")),
+        ("14-seconds", ("call=10", "call=10, retries_for=1")),
+        ("14-seconds", ("timing(call=10)", "")),
+        ("13-memory", ("ops =", "processes(1)\nops =")),
+        ("12-refund", ("undoes=[payments]", "does=[]")),
+    ] {
+        assert!(judge(&lab, id, &[edit])["weakened"].is_object(), "{id}: {edit:?}");
     }
 }
 

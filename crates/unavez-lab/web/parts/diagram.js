@@ -21,9 +21,11 @@ export function diagram(svg) {
 }
 
 /** @param {Line} line */
-export function sentence({ actor, text, result, marks }) {
+export function sentence({ time, actor, text, result, marks }) {
   const remarks = marks.map((mark) => (mark.kind === "fault" ? `⚡ ${mark.text}` : mark.text));
-  return [`${actor}: ${text}${result ? ` → ${result}` : ""}`, ...remarks].join(" · ");
+  return [...(time ? [time] : []), `${actor}: ${text}${result ? ` → ${result}` : ""}`, ...remarks].join(
+    " · ",
+  );
 }
 
 /**

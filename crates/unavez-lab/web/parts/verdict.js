@@ -37,10 +37,13 @@ export function explanation({ harm, why, remedy }, withRemedy) {
 
 /**
  * The change that the checker has tried on a failing run, or the button that asks for one.
+ * @param {Story} story
  * @param {Advised | undefined} advised
  * @param {() => unknown} ask
  */
-export function whatIf(advised, ask) {
+export function whatIf(story, advised, ask) {
+  // With timing, the check gives thresholds instead.
+  if (story.lines[0]?.time) return null;
   if (!advised) return h("div", { class: "toolbar" }, button("what-if", { act: ask }, t.board.askWhatIf));
   const { what_if } = advised.story;
   const words = what_if ? `${what_if.sentence} ${what_if.how}` : t.board.noWhatIf;

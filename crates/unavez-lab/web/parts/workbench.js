@@ -188,7 +188,7 @@ export class Workbench {
         kicker,
         scene.story.title,
         explanation(scene.story, true),
-        whatIf(this.#advised, () => player.advise()),
+        whatIf(scene.story, this.#advised, () => player.advise()),
       );
     redraw(
       this.#play,

@@ -118,7 +118,7 @@ class Challenge {
       session.isShown ? t.challenge.shown : t.challenge.won,
       story.title,
       explanation(story, !lesson.lesson),
-      whatIf(session.player.advice?.[lang], () => session.player.advise()),
+      whatIf(story, session.player.advice?.[lang], () => session.player.advise()),
       lesson.breaks && h("div", { class: "toolbar" }, h("a", fix, t.challenge.fix)),
     );
   }

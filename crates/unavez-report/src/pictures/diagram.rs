@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use unavez_engine::{Action, Transit};
 
+use super::timed;
 use crate::run::StepExt;
 use crate::story::Line;
 use crate::style::Lang;
@@ -81,7 +82,7 @@ impl<'a> Diagram<'a> {
             let service = line.service.as_deref().map(|name| index[&(LaneKind::Service, name)]);
             let also_ends = line.step.also_crashed.iter().filter_map(|other| by_attempt.get(other).copied());
             let row = Row::new(line, lane_of(line).or(service).unwrap_or(0), service.unwrap_or(0));
-            Row { also_ends: also_ends.collect(), ..row }
+            Row { also_ends: also_ends.collect(), label: timed(line, &row.label), ..row }
         });
         Self { rows: rows.collect(), lanes }
     }

@@ -6,7 +6,7 @@ use unavez_engine::{Report, Source, Spec, Verdict};
 
 use super::margin::{MarginKind, margin_notes};
 use super::svg::svg_story;
-use super::tried;
+use super::{timed, tried};
 use crate::escape::markup;
 use crate::story::{Line, Story, stories, summary};
 use crate::style::{Lang, Style};
@@ -89,7 +89,11 @@ fn section(spec: &Spec, number: usize, story: &Story, lang: Lang) -> String {
 /// A step for those who cannot see the diagram.
 fn spoken(line: &Line) -> String {
     let marks = line.marks.iter().map(|mark| mark.label());
-    [format!("{}: {}", line.actor, line.sentence())].into_iter().chain(marks).collect::<Vec<_>>().join(" ")
+    [timed(line, &format!("{}: {}", line.actor, line.sentence()))]
+        .into_iter()
+        .chain(marks)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 fn accounts(story: &Story, lang: Lang) -> String {
