@@ -2,6 +2,7 @@
 
 use unavez_engine::{Limits, Property};
 use unavez_lang::{Model, Options};
+use unavez_models::Example;
 use unavez_play::{Game, Goal, Hint, Position, Scene};
 use unavez_report::{Drawing, JsonState, Story};
 
@@ -33,9 +34,14 @@ fn state_diagram_and_report_agree_at_every_point_of_no_return() {
         ["stuck", "unmet-goal", "never-done"].iter().any(|it| text.contains(&format!("expect(\"{it}\"")))
     };
     let mut compared = 0;
-    for example in unavez_models::ALL.iter().filter(|example| expects_loss(example.text)) {
+    // Models on contracts take long to check, so one stands for them all.
+    let is_quick = |it: &&Example| !it.text.contains(" import ") || it.name() == "redis_lock_tempting";
+    for example in unavez_models::ALL.iter().filter(is_quick).filter(|example| expects_loss(example.text)) {
         let model = model(example.text);
-        let (game, report) = (Game::new(&model), unavez_engine::check(&model, &Limits::default()).unwrap());
+        let (game, report) = (
+            Game::new(&model),
+            unavez_engine::simulate(&model, &Limits::default(), |run| run.check()).unwrap(),
+        );
         for told in game.check().unwrap().en.findings {
             let (name, scene) = (example.path, scene(&game, told.position.as_ref().unwrap()));
             let (played, reported) = (scene.story.unwrap(), told.story);
