@@ -16,6 +16,8 @@ pub struct Change {
     pub kind: ChangeKind,
     /// The calls that it is about, in the order in which an attempt makes them. There is at least one.
     pub calls: Vec<CallSite>,
+    /// Where two functions must each run a passage alone, the index of the call that begins the second.
+    pub second: Option<usize>,
 }
 
 /// What a [`Change`] does to its calls. Among changes of one size, the first listed is preferred.
@@ -53,8 +55,26 @@ impl CallSite {
 }
 
 impl Change {
+    /// A change to one passage of code.
+    pub fn new(kind: ChangeKind, calls: Vec<CallSite>) -> Self {
+        Self { kind, calls, second: None }
+    }
+
+    /// The changes of one passage each that it is made of.
+    pub fn halves(&self) -> Vec<Change> {
+        let (first, second) = self.calls.split_at(self.second.unwrap_or(self.calls.len()));
+        [first, second]
+            .into_iter()
+            .filter(|it| !it.is_empty())
+            .map(|it| Self::new(self.kind, it.to_vec()))
+            .collect()
+    }
+
     /// The passages of code that it is about, in order: each a file, and its lines.
     pub fn passages(&self) -> Vec<(u32, RangeInclusive<u32>)> {
+        if self.second.is_some() {
+            return self.halves().iter().flat_map(Change::passages).collect();
+        }
         let sites = Vec::from_iter(self.calls.iter().map(|call| call.site).collect::<BTreeSet<_>>());
         let spans = matches!(self.kind, ChangeKind::Alone | ChangeKind::AllOrNone);
         let passages = sites.chunk_by(|a, b| spans && a.file == b.file && b.line - a.line <= NEARBY_LINES);

@@ -151,18 +151,22 @@ impl StepExt for Step {
 
 /// A value, without its end if it is very long.
 pub(crate) fn shorten(value: impl ToString) -> String {
-    clip(value.to_string(), LONGEST_VALUE)
+    let text = value.to_string();
+    match text.char_indices().nth(LONGEST_VALUE) {
+        Some((end, _)) => format!("{}…", &text[..end]),
+        None => text,
+    }
 }
 
 /// One of the forms of a value that keeps growing.
 pub(crate) fn example(value: &Value) -> String {
-    clip(value.to_string(), LONGEST_EXAMPLE)
-}
-
-fn clip(text: String, chars: usize) -> String {
-    match text.char_indices().nth(chars) {
-        Some((end, _)) => format!("{}…", &text[..end]),
-        None => text,
+    // What grows is often at the end.
+    let chars: Vec<char> = value.to_string().chars().collect();
+    let (head, tail) = (LONGEST_EXAMPLE / 3, chars.len().saturating_sub(LONGEST_EXAMPLE * 2 / 3));
+    if tail <= head {
+        chars.iter().collect()
+    } else {
+        chars[..head].iter().chain(&['…']).chain(&chars[tail..]).collect()
     }
 }
 

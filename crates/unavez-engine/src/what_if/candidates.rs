@@ -11,16 +11,16 @@ use crate::value::Value;
 
 /// The most calls in one change.
 const MOST_CALLS: usize = 12;
+/// The most passages that are tried in pairs.
+const MOST_PASSAGES: usize = 16;
 
-/// The smallest first. The reruns show the calls that the run ended too soon for.
+/// The smallest first, and those with two passages last. The reruns show the calls that the run ended too soon for.
 pub fn candidates(finding: &Finding, reruns: &[Rerun]) -> Vec<Change> {
     let own: Vec<&Step> = finding.trace.iter().chain(&finding.epilogue).collect();
     let made: HashSet<CallSite> = finding.trace.iter().filter_map(CallSite::of).collect();
     let is_cut_off = finding.trace.iter().any(|step| !step.faults.is_empty() && step.action != Action::Start);
-    let mut changes = Vec::new();
-    let mut add = |kind, steps: &[&Step]| {
-        changes.push(Change { kind, calls: steps.iter().copied().filter_map(CallSite::of).collect() })
-    };
+    let (mut changes, mut decisions) = (Vec::new(), Vec::new());
+    let mut add = |kind, steps: &[&Step]| changes.push(change(kind, steps));
 
     for (index, step) in own.iter().enumerate().filter(|(_, step)| CallSite::of(step).is_some()) {
         if matches!(step.action, Action::Call { transit: Transit::LateRequest, .. }) {
@@ -41,6 +41,12 @@ pub fn candidates(finding: &Finding, reruns: &[Rerun]) -> Vec<Change> {
         for first in starts {
             for last in first + 1..calls.len().min(first + MOST_CALLS) {
                 add(ChangeKind::Alone, &calls[first..=last]);
+                if !changes_something(calls[first]) && changes_something(calls[last]) {
+                    decisions.push((
+                        calls[first].attempt.as_ref().map(|it| &it.role),
+                        change(ChangeKind::Alone, &calls[first..=last]),
+                    ));
+                }
                 // A call that is only made after a failure is no second half of the one that failed.
                 let follows = calls[first..last].iter().all(|step| succeeds(step));
                 if follows && changes_something(calls[first]) && changes_something(calls[last]) {
@@ -55,12 +61,37 @@ pub fn candidates(finding: &Finding, reruns: &[Rerun]) -> Vec<Change> {
     let mut seen = HashSet::new();
     changes.retain(|change| seen.insert(change.clone()));
     changes.sort_by_key(|change| (change.calls.len(), change.kind));
+    changes.extend(pairs(decisions));
     changes
+}
+
+/// A passage from a read to a write in each of two functions. Either alone leaves the race to the other.
+fn pairs(mut decisions: Vec<(Option<&String>, Change)>) -> Vec<Change> {
+    let mut seen = HashSet::new();
+    decisions.retain(|(_, change)| seen.insert(change.clone()));
+    decisions.sort_by_key(|(_, change)| change.calls.len());
+    decisions.truncate(MOST_PASSAGES);
+    let mut pairs = Vec::new();
+    for (role, one) in &decisions {
+        for (_, other) in decisions.iter().filter(|(other_role, _)| other_role > role) {
+            pairs.push(Change {
+                calls: [&one.calls[..], &other.calls].concat(),
+                second: Some(one.calls.len()),
+                ..one.clone()
+            });
+        }
+    }
+    pairs.sort_by_key(|change| change.calls.len());
+    pairs
+}
+
+fn change(kind: ChangeKind, steps: &[&Step]) -> Change {
+    Change::new(kind, steps.iter().copied().filter_map(CallSite::of).collect())
 }
 
 /// Whether a later step does the same work again. Two workers that each make a call for themselves do not.
 fn repeats(run: &[&Step], first: &Step, later: &Step) -> bool {
-    let Action::Call { call, .. } = &first.action else { return false };
+    let (Action::Call { call, .. } | Action::Arrive { call, .. }) = &first.action else { return false };
     let is_for_request = first.attempt.as_ref().is_some_and(|attempt| attempt.request.is_some())
         || call.arguments.iter().flat_map(Value::parts).any(|part| matches!(part, Value::Request(_)));
     let fails = |step: &&Step| {

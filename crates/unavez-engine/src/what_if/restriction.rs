@@ -17,10 +17,34 @@ use crate::value::Value;
 
 pub struct Restriction<'m> {
     machine: &'m Machine<'m>,
-    change: Change,
-    /// The lines after the first call's. Calls there are inside too, although the run took another branch.
-    below: Option<(u32, RangeInclusive<u32>)>,
+    kind: ChangeKind,
+    passages: Vec<Passage>,
     places: RefCell<HashMap<LocationId, Place>>,
+}
+
+struct Passage {
+    calls: Vec<CallSite>,
+    /// The lines after the first call's. Calls there are inside too, although the run took another branch.
+    below: RangeInclusive<u32>,
+}
+
+impl Passage {
+    fn new(change: Change) -> Self {
+        let first = change.calls[0].site;
+        let own = change
+            .passages()
+            .into_iter()
+            .find(|(file, lines)| *file == first.file && lines.contains(&first.line));
+        Self {
+            below: first.line + 1..=own.map_or(first.line, |(_, lines)| *lines.end()),
+            calls: change.calls,
+        }
+    }
+
+    fn has_inside(&self, call: &CallSite) -> bool {
+        let is_below = call.site.file == self.calls[0].site.file && self.below.contains(&call.site.line);
+        is_below || self.calls[1..].contains(call)
+    }
 }
 
 /// Where an attempt's next call stands among those of the change. In a loop it can be all three.
@@ -43,13 +67,8 @@ pub struct Gate {
 
 impl<'m> Restriction<'m> {
     pub fn new(machine: &'m Machine<'m>, change: &Change) -> Self {
-        let first = change.calls[0].site;
-        let own = change
-            .passages()
-            .into_iter()
-            .find(|(file, lines)| *file == first.file && lines.contains(&first.line));
-        let below = own.map(|(file, lines)| (file, first.line + 1..=*lines.end()));
-        Self { machine, change: change.clone(), below, places: RefCell::default() }
+        let passages = change.halves().into_iter().map(Passage::new).collect();
+        Self { machine, kind: change.kind, passages, places: RefCell::default() }
     }
 
     pub fn gate(&self, state: &State) -> Gate {
@@ -57,14 +76,14 @@ impl<'m> Restriction<'m> {
         let (places, holders): (SmallVec<[_; 8]>, _) =
             (state.actors().iter().map(place).collect(), self.holders(state));
         let inside = places.iter().filter(|(place, _)| place.inside).count();
-        let is_void = self.change.kind == ChangeKind::Alone && inside > holders.len();
-        Gate { kind: self.change.kind, places, holders, is_void }
+        let is_void = self.kind == ChangeKind::Alone && inside > holders.len();
+        Gate { kind: self.kind, places, holders, is_void }
     }
 
     /// The attempts that run alone now. One that is blocked is not among them.
     pub fn holders(&self, state: &State) -> SmallVec<[usize; 2]> {
         let is_inside =
-            |&at: &usize| self.change.kind == ChangeKind::Alone && self.place(&state.actors()[at]).inside;
+            |&at: &usize| self.kind == ChangeKind::Alone && self.place(&state.actors()[at]).inside;
         let can_move = |&at: &usize| {
             let mut moves = false;
             self.machine.actor_steps(&mut state.clone(), at, 0, &mut |_, _| moves = true);
@@ -79,11 +98,8 @@ impl<'m> Restriction<'m> {
         }
         *self.places.borrow_mut().entry(actor.location).or_insert_with(|| {
             let Some(call) = self.call_at(actor.location) else { return Place::default() };
-            let calls = &self.change.calls;
-            let is_below = |(file, lines): &(u32, RangeInclusive<u32>)| {
-                *file == call.site.file && lines.contains(&call.site.line)
-            };
-            let inside = calls[1..].contains(&call) || self.below.as_ref().is_some_and(is_below);
+            let (calls, inside) =
+                (&self.passages[0].calls, self.passages.iter().any(|it| it.has_inside(&call)));
             Place { first: calls[0] == call, inside, last: calls.last() == Some(&call) }
         })
     }

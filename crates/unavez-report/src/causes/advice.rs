@@ -5,7 +5,7 @@
 use unavez_engine::{CallSite, Change, ChangeKind, Step, Value};
 
 use super::history::History;
-use super::values::{is_free, is_token, passes};
+use super::values::{is_free, is_token, mentions};
 use crate::run::{Run, StepExt};
 
 pub(crate) fn how_to(run: &Run, change: &Change) -> String {
@@ -22,8 +22,13 @@ pub(super) fn how(h: &History, change: &Change) -> String {
     let class = h.class_of(service);
     let other = change.calls.iter().map(|call| &*call.service).rfind(|other| *other != service);
     match change.kind {
+        ChangeKind::Alone if change.second.is_some() && class == "Postgres" => lang.get_advisory_lock(),
+        ChangeKind::Alone if change.second.is_some() => lang.get_shared_lock(),
         ChangeKind::Alone => alone(h, change, &steps),
         ChangeKind::AllOrNone => match (other, class) {
+            (Some(_), _) if steps.first().is_some_and(|step| fetches(step)) => {
+                lang.get_commit_after_work(service)
+            }
             (Some(other), _) => lang.get_outbox(service, other),
             (None, "Postgres") if !is_in_transaction(h, change) => lang.get_transaction(service),
             (None, "DynamoDB") => lang.get_transact_write(),
@@ -48,7 +53,12 @@ fn alone(h: &History, change: &Change, steps: &[&Step]) -> String {
     let reads = steps.first().filter(|step| !step.does_something());
     let Some(read) = reads.filter(|_| !lapses) else {
         return match change.calls.last().map(|call| &*call.service) {
-            Some(last) if lapses => lang.get_fencing_token(last),
+            Some(last) if lapses => match acts_elsewhere.and_then(|step| step.service()).unwrap_or(last) {
+                provider if matches!(h.class_of(provider), "Provider" | "Stripe") => {
+                    lang.get_more_than_a_lease(provider)
+                }
+                store => lang.get_fencing_token(store),
+            },
             Some(last) if last != service => lang.get_lock(),
             _ if h.class_of(service) == "Postgres" => lang.get_advisory_lock(),
             _ => lang.get_one_step(service),
@@ -99,6 +109,13 @@ fn harmless(h: &History, change: &Change, step: Option<&Step>) -> String {
     }
 }
 
+/// Whether a call gets the next piece of work, which its service picks.
+fn fetches(step: &Step) -> bool {
+    step.effects.is_empty()
+        && !step.returns_nothing()
+        && step.call().is_some_and(|call| call.arguments.is_empty())
+}
+
 /// Whether a service drops something by a fault of its own: a lease, a key.
 pub(super) fn lapses(h: &History) -> bool {
     h.cells.touches.iter().any(|it| {
@@ -109,7 +126,8 @@ pub(super) fn lapses(h: &History) -> bool {
 /// The key that a call passed, and that its service looked for and then stored.
 pub(super) fn stored_key(step: &Step) -> Option<&Value> {
     let looked_for = |key: &&Value| step.accesses.iter().any(|it| !it.write && it.key.as_ref() == Some(key));
-    let given = |key: &&Value| step.call().is_some_and(|call| passes(call, key));
+    let given =
+        |key: &&Value| step.call().is_some_and(|call| call.arguments.iter().any(|it| mentions(it, key)));
     let is_new = |key: &&Value| {
         step.writes().find(|it| it.key.as_ref() == Some(key)).is_some_and(|it| it.before.is_none())
     };

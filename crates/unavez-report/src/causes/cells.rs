@@ -50,6 +50,11 @@ impl<'a> Cell<'a> {
         self.key.map_or_else(|| format!("{}.{}", self.service, self.field), shorten)
     }
 
+    /// The entry that holds its collection, if that is a nested one.
+    pub fn parent(&self) -> Option<Self> {
+        self.path.split_last().map(|(key, path)| Self { path, key: Some(key), ..*self })
+    }
+
     pub fn same_field(&self, other: &Cell) -> bool {
         self.collection() == other.collection()
     }
@@ -68,6 +73,8 @@ pub(super) struct Touch<'a> {
     /// The step looks at the cell before any write of its own.
     pub read: bool,
     pub write: bool,
+    /// The step asks for this very entry, rather than meeting it in the collection.
+    pub sought: bool,
     /// It only handles the collection as a whole.
     pub broad: bool,
     /// The step's method returns nothing and performs no action.
@@ -182,6 +189,7 @@ impl<'a> Cells<'a> {
             is_free: false,
             read: !write,
             write,
+            sought: !write && cell.key.is_some(),
             broad: false,
             silent,
             source: None,
@@ -215,6 +223,7 @@ impl<'a> Cells<'a> {
         let source = match known.last().map(|&index| (index, &mut self.touches[index])) {
             Some((_, last)) if last.step == touch.step => {
                 last.broad &= touch.broad;
+                last.sought |= touch.sought && !last.write;
                 if touch.write {
                     // What a step makes and removes again, such as a statement's lock, was never there.
                     (last.write, last.after) = (last.before.is_some() || touch.after.is_some(), touch.after);

@@ -53,15 +53,12 @@ pub(super) fn past_unfinished<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         let resumes = h.cells.after(advance).filter(|read| read.finds()).all(goes_by_cursor);
         let mut losses = (0..h.finding.trace.len()).filter(|&step| h.loss(step) == Some(step));
         losses.find_map(|loss| {
-            let lost_call = Some(h.steps[loss]).filter(|step| step.runs_in().is_none() || h.raises(loss));
-            let forgone = h.forgone(loss).into_iter().filter(|step| step.does_something());
-            let is_dropped =
-                forgone.chain(lost_call).filter_map(StepExt::call).any(|call| {
-                    let is_made = |step: usize| h.steps[step].call() == Some(call) && !h.is_idle(step);
-                    Some(&*call.method)
-                        != h.steps[advance.step].method().filter(|_| call.service == advance.cell.service)
-                        && !(0..h.steps.len()).any(is_made)
-                }) || h.forgone(loss).first().is_some_and(|step| is_skipped_write(h, step, advance));
+            let is_dropped = match &h.forgone(loss)[..] {
+                [] => h.steps[loss].runs_in().is_none() && is_never_made(h, loss),
+                steps => {
+                    steps.iter().any(|&step| advance.cell.change_in(step).is_none() && h.never_does(step))
+                }
+            };
             let is_own = h.same_role(loss, advance.step) || h.steps[advance.step].attempt.is_none();
             let facts = Facts::PastUnfinished { advance: *advance, loss };
             h.suspect(Cause::SkippedByCursor, advance.cell.service, resumes && is_own && is_dropped, facts)
@@ -69,10 +66,9 @@ pub(super) fn past_unfinished<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     })
 }
 
-/// Whether a step of a rerun writes, beside the cursor, a cell that the failing run never does.
-fn is_skipped_write(h: &History, step: &unavez_engine::Step, advance: &Touch) -> bool {
-    let is_written = |key| h.cells.touches.iter().any(|touch| touch.changes() && touch.cell.key == key);
-    step.writes().any(|write| write.key.as_ref() != advance.cell.key && !is_written(write.key.as_ref()))
+fn is_never_made(h: &History, loss: usize) -> bool {
+    let call = h.steps[loss].call();
+    call.is_some() && (0..h.steps.len()).all(|step| h.steps[step].call() != call || h.is_idle(step))
 }
 
 fn is_note(h: &History, write: &Touch, read: &Touch) -> bool {

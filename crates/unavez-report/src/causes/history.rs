@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 
-use unavez_engine::{Action, Answer, Deed, Outcome, Property, Step, Transit, Value};
+use unavez_engine::{Access, Action, Answer, Deed, Outcome, Property, Step, Transit, Value};
 
-use super::cells::{Cells, Touch};
+use super::cells::{Cell, Cells, Touch};
 use super::proof::Remedy;
 use super::values::{attempts_in, has_word, is_token, passes};
 use crate::actions::operation;
@@ -284,6 +284,25 @@ impl<'r, 'a> History<'r, 'a> {
     pub fn forgone(&self, loss: usize) -> Vec<&'a Step> {
         let rerun = self.reruns(Remedy::Without(loss)).next().unwrap_or_default();
         rerun.iter().skip(loss).filter(|step| step.who() == self.steps[loss].who()).collect()
+    }
+
+    /// Whether a step of a rerun does something that the failing run never does: an action, or a change of a cell.
+    pub fn never_does(&self, step: &'a Step) -> bool {
+        let is_done = |effect| {
+            self.steps.iter().any(|own| own.service() == step.service() && own.effects.contains(effect))
+        };
+        let is_written = |write: &'a Access| {
+            let cell = Cell::of(step, write, None);
+            let Some([_, value]) = cell.change_in(step) else { return true };
+            self.steps
+                .iter()
+                .any(|own| cell.change_in(own).is_some_and(|[_, after]| after == value || is_token(value)))
+        };
+        // A lock only says who is at work.
+        let is_work = |write: &&Access| {
+            !write.is_private() && write.value.as_ref().is_some_and(|it| attempts_in(it).next().is_none())
+        };
+        !step.effects.iter().all(is_done) || !step.writes().filter(is_work).all(is_written)
     }
 
     /// The key of a touch, if its caller asked for that key.

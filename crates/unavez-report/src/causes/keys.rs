@@ -102,7 +102,9 @@ fn at_provider<'h, 'a>(h: &'h History<'_, 'a>, acts: [Act; 2]) -> Option<[&'h To
     // A key that the service takes from the request itself is not among the arguments.
     let from_request = acts[0].request != acts[1].request;
     let stored = |touch: &&Touch| {
-        touch.write && touch.cell.key.is_some_and(|key| from_request || h.given(touch.step, key))
+        let is_kept =
+            h.cells.at(touch.step).iter().any(|other| other.write && other.cell.key == touch.cell.key);
+        touch.sought && is_kept && touch.cell.key.is_some_and(|key| from_request || h.given(touch.step, key))
     };
     two_keys(h, acts.map(|act| h.cells.at(h.origin(act.step)).iter().filter(stored).collect()))
 }
@@ -112,8 +114,9 @@ fn at_guard<'h, 'a>(h: &'h History<'_, 'a>, acts: [Act; 2]) -> Option<[&'h Touch
     if acts[0].request == acts[1].request {
         return None;
     }
-    let passed =
-        |touch: &&Touch| touch.misses() && touch.informs() && !touch.broad && touch.cell.key.is_some();
+    let passed = |touch: &&Touch<'a>| {
+        touch.misses() && touch.informs() && touch.sought && h.named_key(touch).is_some()
+    };
     let [ones, others] = acts.map(|act| {
         // A lock that the attempt has given back by then guards nothing afterwards.
         let gives_back = |next: &Touch| next.frees() && h.same_attempt(next.step, act.step);
@@ -139,11 +142,13 @@ fn forgotten<'a>(h: &History<'_, 'a>, write: &Touch<'a>, expiry: usize, miss: us
 pub(super) fn expired<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     let removals = h.cells.touches.iter().filter(|touch| touch.frees() && h.in_trace(touch.step));
     removals.filter(|expiry| expiry.cell.key.is_some()).find_map(|expiry| {
-        let write =
-            h.cells.before(expiry).find(|write| write.write && h.steps[write.step].who().is_some())?;
+        let write = h
+            .cells
+            .before(expiry)
+            .find(|write| write.write && h.steps[h.origin(write.step)].who().is_some())?;
         // A claim that lapses after its attempt has died does what it is there for.
         let finished = !h.running(write.step, expiry.step) && h.loss(write.step).is_none();
-        let is_record = h.has_acted(write.step) || finished;
+        let is_record = h.has_acted(write.step) || !h.steps[write.step].effects.is_empty() || finished;
         let lapses = match h.steps[expiry.step] {
             step if step.has_service_fault() => is_record || !h.names_attempt(expiry.step, write.step),
             _ => is_record && (h.by_itself(expiry.step) || is_cleaner(h, expiry, write)),

@@ -90,8 +90,9 @@ pub(super) fn overtaken<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
             h.in_trace(step) && own_business && h.is_search(step) && goes_on()
         };
         let search = h.cells.at(arrival).iter().filter(|write| write.write).find_map(|write| {
-            let mut between = h.cells.before(write).take_while(|read| read.step > call);
-            between.find(|read| read.before != write.after && is_search(read.step))
+            let is_seen = |read: &&Touch| read.cell == write.cell || Some(read.cell) == write.cell.parent();
+            let between = h.cells.since(call + 1).iter().rev().filter(|read| read.step < arrival);
+            between.filter(is_seen).find(|read| read.before != write.after && is_search(read.step))
         })?;
         h.suspect(
             Cause::LateRequest,

@@ -54,11 +54,11 @@ pub(super) fn test(facts: &Facts) -> (usize, Vec<Remedy>) {
                 holds.iter().flat_map(|hold| [Change(Alone, hold.step), WithoutAttempt(hold.step)]);
             (holds[0].step, remedies.collect())
         }
-        Facts::Repeated { loss, second, .. }
-        | Facts::Rewritten { loss, again: second, .. }
-        | Facts::RepeatedLate { call: loss, repeat: second, .. } => {
+        Facts::Repeated { loss, second, .. } | Facts::RepeatedLate { call: loss, repeat: second, .. } => {
             (second, vec![Change(HarmlessToRepeat, second), Without(loss)])
         }
+        // That a change of data is a repeat, and not new work, only its remedy can show.
+        Facts::Rewritten { again, .. } => (again, vec![Change(HarmlessToRepeat, again)]),
         Facts::Replayed { failure, second, .. } => {
             (second, vec![Change(HarmlessToRepeat, second), Without(failure)])
         }

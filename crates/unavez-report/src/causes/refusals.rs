@@ -111,7 +111,8 @@ pub(super) fn timeout_as_failure<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>>
 
 /// A retry was refused because of what the same operation had written.
 pub(super) fn own_write<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
-    let [write, read] = if h.violates(Property::FalseRejection) { refused(h) } else { retried(h) }?;
+    let [write, read] =
+        if h.violates(Property::FalseRejection) { refused(h) } else { retried(h).or_else(|| tripped(h)) }?;
     h.suspect(
         Cause::OwnWriteAsConflict,
         read.cell.service,
@@ -141,6 +142,20 @@ fn follows_failure(h: &History, write: usize) -> bool {
         h.raises(step) || step < write && !h.steps[step].faults.is_empty() && h.steps[step].call().is_some()
     };
     h.departure(write).is_none() && h.so_far(write).iter().any(fails)
+}
+
+/// An assertion that fails on what the same work wrote in a call that had seemed to fail.
+fn tripped<'h, 'a>(h: &'h History<'_, 'a>) -> Option<[&'h Touch<'a>; 2]> {
+    let last = h
+        .finding
+        .trace
+        .len()
+        .checked_sub(1)
+        .filter(|&last| h.violates(Property::Assertion) && h.is_idle(last))?;
+    h.cells.at(last).iter().find_map(|read| {
+        let write = h.cells.source(read).filter(|write| write.changes() && !h.is_heard(write.step))?;
+        (h.same_role(write.step, last) && h.subject(write.step) == h.subject(last)).then_some([write, read])
+    })
 }
 
 /// A call that an attempt repeats after a timeout, and that fails only because the first one worked.

@@ -88,7 +88,7 @@ fn in_this_service(h: &History, suspect: &Suspect) -> Option<String> {
         return None;
     };
     let calls = vec![unavez_engine::CallSite::of(h.steps[step])?];
-    is_known.then(|| how(h, &Change { kind, calls }))
+    is_known.then(|| how(h, &Change::new(kind, calls)))
 }
 
 /// If two actions of one operation look meant to be different, how to say so.
@@ -99,8 +99,9 @@ pub(super) fn parts_hint(run: &Run) -> Option<String> {
     let is_other_call =
         one.call() != other.call() && !is_random || one.site != other.site && one.who() == other.who();
     let is_meant = run.finding.faults.is_empty() && first.request == second.request && is_other_call;
-    is_meant.then(|| match model_name(run.spec).ends_with(".rs") {
-        true => run.lang.name_the_parts(),
-        false => run.lang.write_the_parts(second.service),
+    is_meant.then(|| match model_name(run.spec).rsplit('.').next() {
+        Some("rs") => run.lang.name_the_parts(),
+        Some("toml") => run.lang.list_the_parts(second.service),
+        _ => run.lang.write_the_parts(second.service),
     })
 }

@@ -23,6 +23,11 @@ fn rewrites<'h, 'a>(h: &'h History<'_, 'a>) -> impl Iterator<Item = [&'h Touch<'
                 write.cell.same_field(&again.cell) && again.claims() && write.after == again.after;
             let same_work =
                 h.same_role(write.step, again.step) && h.subject(write.step) == h.subject(again.step);
+            // Two workers that each do their share repeat nothing.
+            let is_retry = h.subject(write.step).is_some()
+                || h.loss(write.step).is_some()
+                || h.end(write.step)
+                    .is_some_and(|end| matches!(h.steps[end].ending, Some(Ending::Raised { .. })));
             let same_call = first.call() == second.call();
             let is_made_up = first.site == second.site
                 && (h.has_token(again) || h.rivals(write.step, again.step) && first.handles().is_some());
@@ -31,7 +36,7 @@ fn rewrites<'h, 'a>(h: &'h History<'_, 'a>) -> impl Iterator<Item = [&'h Touch<'
             } else {
                 is_beside && h.cells.lasts(write) && (same_call || is_made_up)
             };
-            fits && same_work && h.same_method(write.step, again.step)
+            fits && same_work && is_retry && h.same_method(write.step, again.step)
         })?;
         Some([write, again]).filter(|_| h.use_of(again) != Use::Cursor)
     })

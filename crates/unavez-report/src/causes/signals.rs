@@ -1,10 +1,11 @@
 //! Word that comes too early, or never.
 
-use unavez_engine::Property;
+use unavez_engine::{ChangeKind, Property};
 
 use super::cells::{Cell, Touch};
 use super::facts::Facts;
 use super::history::History;
+use super::proof::Remedy;
 use super::uses::Use;
 use super::{Cause, Suspect};
 use crate::run::StepExt;
@@ -83,8 +84,12 @@ pub(super) fn lost_wakeup<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
             };
             let mut checks = h.cells.of(h.attempt(park.step)).filter(|check| check.read && !check.changes());
             let check = checks.rfind(is_outdated)?;
-            // If both got on with their work, they decided too much rather than too little.
-            let waits = h.violates(Property::Stuck) || look.misses();
+            // Had either seen the other's write, more would have been done. If less, both decided too much.
+            let mut in_turn = [check.step, look.step]
+                .into_iter()
+                .flat_map(|it| h.reruns(Remedy::Change(ChangeKind::Alone, it)));
+            let waits = h.violates(Property::Stuck)
+                || in_turn.any(|rerun| rerun.iter().any(|step| h.never_does(step)));
             let facts = Facts::Parked { check: check.step, park: *park, look: look.step };
             h.suspect(Cause::LostWakeup, park.cell.service, waits, facts)
         })

@@ -73,9 +73,11 @@ impl<'a> History<'_, 'a> {
 
     fn is_cursor(&self, write: &Touch<'a>) -> bool {
         let looks = self.cells.before(write).chain(self.cells.after(write));
+        // Where a service keeps the place, its own events write it or go back to it.
+        let is_event = |step: usize| self.steps[step].attempt.is_none();
         let is_read_back = looks
             .filter(|look| look.informs() && !look.write && !look.broad)
-            .any(|look| self.same_role(look.step, write.step) || self.steps[write.step].attempt.is_none());
+            .any(|look| self.same_role(look.step, write.step) || is_event(write.step) || is_event(look.step));
         let is_shared =
             self.steps[write.step].attempt.as_ref().is_none_or(|attempt| attempt.request.is_none());
         is_shared && is_read_back && !self.is_keyed_by_operation(write) && self.advances(write)
@@ -91,6 +93,14 @@ impl<'a> History<'_, 'a> {
             let has_position = |found| numbers(found).any(|it| numbers(value).any(|own| own == it));
             elsewhere && self.result(step).is_some_and(has_position)
         };
-        grows || self.moves_on(write) || self.so_far(write.step).iter().any(is_found)
+        let is_copy = |touch: &Touch| {
+            touch.cell != write.cell
+                && touch.read
+                && touch.before.is_some_and(|it| numbers(it).eq(numbers(value)))
+        };
+        let is_copied = self.steps[write.step].attempt.is_none()
+            && numbers(value).next().is_some()
+            && self.cells.at(write.step).iter().any(is_copy);
+        grows || is_copied || self.moves_on(write) || self.so_far(write.step).iter().any(is_found)
     }
 }

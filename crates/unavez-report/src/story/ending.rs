@@ -86,7 +86,11 @@ pub(super) fn remains(run: &Run) -> Vec<String> {
     remains.extend(end.in_flight.iter().map(|call| lang.still_in_flight(call_text(call))));
 
     let written: HashSet<(&str, &str)> = (run.steps.iter())
-        .flat_map(|step| step.writes().map(|access| (step.service().unwrap_or_default(), &*access.field)))
+        .flat_map(|step| {
+            step.writes()
+                .filter(|write| !write.is_private())
+                .map(|access| (step.service().unwrap_or_default(), &*access.field))
+        })
         .collect();
     // Each copy of a local service has its process after its name.
     let declared = |copy: &str| {

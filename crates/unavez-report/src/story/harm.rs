@@ -2,7 +2,7 @@
 
 use unavez_engine::{Answer, Ending, Property};
 
-use crate::actions::target;
+use crate::actions::{Promise, action_name, target};
 use crate::causes::clue;
 use crate::run::{Run, one_line, shorten};
 
@@ -18,7 +18,7 @@ pub(super) fn harm(run: &Run) -> String {
         .filter(|_| run.spec.subjects().len() > 1 || run.finding.part.is_some())
     {
         Some(service) => {
-            format!("{harm} ({})", crate::actions::action_name(service, run.finding.part.as_deref()))
+            format!("{harm} ({})", action_name(service, run.finding.part.as_deref()))
         }
         None => harm,
     };
@@ -41,6 +41,9 @@ pub(super) fn harm(run: &Run) -> String {
             Some(Ending::Assertion { message, .. }) if !message.is_empty() => shorten(one_line(message)),
             _ => lang.an_assertion_fails(),
         },
+        Property::Stuck if let Some(promise) = unkept_after_done(run) => {
+            lang.never_acts(lang.one_of(promise.names()), request)
+        }
         Property::Stuck => lang.never_finishes(run.victim().map_or_else(|| lang.the_work(), str::to_owned)),
         Property::UnmetGoal => match &run.finding.end.unmet_goals[..] {
             [] => lang.a_goal_is_lost(),
@@ -48,6 +51,12 @@ pub(super) fn harm(run: &Run) -> String {
         },
         Property::NeverDone => lang.never_carried_out(request),
     }
+}
+
+/// What a `DONE` promised for later, if that is what never finishes.
+fn unkept_after_done<'a>(run: &Run<'a>) -> Option<Promise<'a>> {
+    run.answered(Answer::Done)?;
+    run.missing(run.victim()?).into_iter().find(|promise| !promise.undoes)
 }
 
 /// Why the run is wrong, claiming nothing about its cause; and the steps that this refers to.

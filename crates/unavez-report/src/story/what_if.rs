@@ -74,7 +74,10 @@ fn condition(spec: &Spec, change: &Change, lang: Lang) -> String {
         method => lang.call_on(format!("{}.{method}", change.calls[at].service), line(at)),
     };
     match change.kind {
-        ChangeKind::Alone => lang.if_alone(passages(spec, change, lang)),
+        ChangeKind::Alone => match &change.halves()[..] {
+            [one, other] => lang.if_each_alone(passages(spec, one, lang), passages(spec, other, lang)),
+            _ => lang.if_alone(passages(spec, change, lang)),
+        },
         ChangeKind::AllOrNone => lang.if_all_or_none(passages(spec, change, lang)),
         ChangeKind::HarmlessToRepeat => lang.if_harmless(call(0)),
         ChangeKind::Reordered => lang.if_reordered(call(0), call(1)),

@@ -2,6 +2,9 @@
 
 phrases! {
     if_alone(lines) => "If {lines} ran alone", "Si {lines} corrieran sin nada en el medio";
+    if_each_alone(lines, others) =>
+        "If {lines} ran alone, and so did {others}",
+        "Si {lines} corrieran sin nada en el medio, y también {others}";
     if_all_or_none(lines) => "If {lines} happened all or none", "Si {lines} ocurrieran todas o ninguna";
     if_harmless(call) => "If {call} were harmless to repeat", "Si repetir {call} fuera inofensivo";
     if_reordered(call, other) => "If {call} came after {other}", "Si {call} viniera después de {other}";
@@ -58,12 +61,19 @@ phrases! {
     act_only_then(provider) =>
         "Call {provider} only after that has succeeded.",
         "Llamá a {provider} solo después de que eso haya salido bien.";
+    get_shared_lock() => "Have both hold one lock meanwhile.", "Que los dos tengan mientras tanto un mismo lock.";
     get_lock() =>
         "No one call covers them, so hold a lock around them that every other path takes too.",
         "Ninguna llamada las abarca, así que protegelas con un lock que también tomen los demás caminos.";
     get_fencing_token(service) =>
         "Send a fencing token, a number that grows with each attempt, and have {service} refuse a call with an old one.",
         "Mandá un fencing token, un número que crece con cada intento, y que {service} rechace las llamadas con uno viejo.";
+    get_more_than_a_lease(provider) =>
+        "A lease cannot promise that, so send {provider} a key under which a second holder does no harm.",
+        "Un lease no puede prometer eso, así que mandale a {provider} una clave con la que un segundo dueño no haga daño.";
+    get_commit_after_work(service) =>
+        "Let {service} count the work as done only once it is: commit or acknowledge it afterwards, and never past unfinished work.",
+        "Que {service} dé el trabajo por hecho recién cuando lo esté: confirmalo después, y nunca más allá de uno sin terminar.";
     get_same_key_until_sure() =>
         "Nothing can call it back, so repeat it under one key until it gives a clear answer.",
         "Nada puede frenarla, así que repetila con una misma clave hasta tener una respuesta clara.";
@@ -156,6 +166,9 @@ phrases! {
          (req, \"receipt\") in place of req, and promise it with does=[{service}, part({service}, \"receipt\")].",
         "Si tienen que ser dos acciones distintas, hacé de la segunda una parte de la operación: pasá \
          (req, \"receipt\") en lugar de req, y prometela con does=[{service}, part({service}, \"receipt\")].";
+    list_the_parts(service) =>
+        "If these are meant to be two different actions, list them under [http.{service}] as parts = [...].",
+        "Si tienen que ser dos acciones distintas, listalas en [http.{service}] como parts = [...].";
     name_the_parts() =>
         "If these are meant to be two different actions, perform and promise the second as a part of the operation.",
         "Si tienen que ser dos acciones distintas, realizá y prometé la segunda como una parte de la operación.";

@@ -14,6 +14,7 @@ phrases! {
         "{request} recibió REJECTED pero se realizó";
     invariant_is_false(name) => "the invariant {name} is false", "el invariante {name} es falso";
     an_assertion_fails() => "an assertion fails", "falla una aserción";
+    never_acts(service, request) => "{service} never acts for {request}", "{service} nunca actúa por {request}";
     never_finishes(request) => "{request} can never finish", "{request} ya no puede terminar";
     goal_is_lost(goals) => "the goal {goals} can no longer be met", "ya no se puede cumplir el objetivo {goals}";
     never_carried_out(request) => "{request} can never be carried out", "{request} ya no se puede realizar";

@@ -81,3 +81,20 @@ fn a_random_run_gets_no_cause_that_the_shortest_runs_do_not() {
     }
     assert!(named > 100, "only {named} runs got a name");
 }
+
+#[test]
+fn each_public_report_gets_the_cause_in_its_first_line() {
+    let reports = unavez_models::ALL.iter().filter(|it| it.path.starts_with("causes/reports/"));
+    let mut count = 0;
+    for report in reports {
+        let cause = report.text.lines().next().and_then(|line| line.strip_prefix("# Cause: ")).unwrap();
+        let causes = crate::support::example(report.path).causes();
+        assert!(
+            !causes.is_empty() && causes.iter().all(|found| *found == cause),
+            "{}: {causes:?}",
+            report.path
+        );
+        count += 1;
+    }
+    assert!(count >= 10);
+}

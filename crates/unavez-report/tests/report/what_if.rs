@@ -23,6 +23,7 @@ fn each_kind_of_change_is_found_where_it_works() {
         ("causes/job_runs_before_commit", &["Reordered 21 19!", "Alone 21 19!"]),
         ("causes/checkout_deleted_under_request", &["Alone 25 27!"]),
         ("incidents/cleanup_before_late_commit", &["NeverLate 20!", "AllOrNone 18 20!"]),
+        ("causes/reports/delete_under_new_link", &["Alone 18 20 21 26 28!"]),
         ("key_without_account", &[]),
         ("causes/decline_ignored", &[]),
     ] {
