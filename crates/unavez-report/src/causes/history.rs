@@ -316,6 +316,14 @@ impl<'r, 'a> History<'r, 'a> {
         self.cells.at(step).iter().any(|it| it.changes() && !it.was_free && is_picked(it))
     }
 
+    /// Whether a step is handed the operation that a later one works for, without having asked for it by name.
+    pub fn fetches(&self, step: usize, work: usize) -> bool {
+        let Some(id) = self.subject(work).map(|request| operation(self.spec, request)) else { return false };
+        let asks = self.steps[step].call().is_some_and(|call| call.arguments.iter().any(|it| has_word(it, id)));
+        let is_told = self.result(step).is_some_and(|result| has_word(result, id));
+        is_told && !asks && self.steps[step].handles().is_none() && self.cells.changed_by(step)
+    }
+
     /// Whether a touch's key has a random token in it.
     pub fn has_token(&self, touch: &Touch) -> bool {
         is_token(touch.cell.key)

@@ -109,7 +109,13 @@ pub(super) fn replayed_step<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
 
 /// The second attempt looked at nothing that could have told it of the first.
 pub(super) fn no_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
-    repeats(h).filter(|&[first, second]| h.rivals(first, second)).find_map(|[first, second]| {
+    repeats(h).find_map(|[first, second]| {
+        // A consumer that loops begins anew with each message.
+        let fetch = h.so_far(second).iter().copied().rfind(|&step| step < second && h.fetches(step, second));
+        let own = &h.so_far(second)[h.so_far(second).partition_point(|&step| Some(step) <= fetch)..];
+        if !h.rivals(first, second) && fetch.is_none_or(|fetch| fetch < first) {
+            return None;
+        }
         let is_guard = |look: &Touch<'a>| {
             if look.step == second {
                 let is_key = !h.steps[second].effects.is_empty() || h.is_keyed_by_operation(look);
@@ -124,7 +130,7 @@ pub(super) fn no_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         };
         // A look that failed is a guard too, although it touched nothing.
         let fails = |&step: &usize| step < second && (h.raises(step) || h.steps[step].times_out());
-        let fits = !h.cells.of(h.so_far(second)).any(is_guard) && !h.so_far(second).iter().any(fails);
+        let fits = !h.cells.of(own).any(is_guard) && !own.iter().any(fails);
         h.suspect(Cause::NoGuard, service(h, first), fits, Facts::Unguarded { first, second })
     })
 }

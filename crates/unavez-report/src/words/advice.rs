@@ -158,6 +158,12 @@ phrases! {
     record_the_reversal() =>
         "The key is spent once its action is reversed. Record the decision to reverse first, and let every retry go by it.",
         "La clave queda gastada una vez revertida su acción. Registrá primero la decisión de revertir, y que cada reintento se guíe por ella.";
+    answer_once_it_is_safe(service) =>
+        "Answer only once {service} has confirmed that it will keep the work, or keep a record of your own to send it again from.",
+        "Respondé recién cuando {service} confirme que va a conservar el trabajo, o guardá un registro propio para reenviarlo.";
+    look_for_the_id() =>
+        "Record the operation's id together with the action, and have every try look for it before acting.",
+        "Registrá el id de la operación junto con la acción, y que cada intento lo busque antes de actuar.";
     remember_each() =>
         "Requests can arrive in any order, so remember each one that is done, or ask for a retry at a gap.",
         "Los pedidos pueden llegar en cualquier orden, así que recordá cada uno que se hizo, o pedí un reintento ante un hueco.";

@@ -33,6 +33,9 @@ phrases! {
     clue_undone(service, undo, repeat) =>
         "The action of {service} was reversed at step {undo}, and the same call at step {repeat} did not bring it back.",
         "La acción de {service} se revirtió en el paso {undo}, y la misma llamada del paso {repeat} no la rehízo.";
+    clue_dropped(who, service, call, loss) =>
+        "What {who} handed to {service} at step {call} was not yet safe there, and was lost at step {loss}.",
+        "Lo que {who} le entregó a {service} en el paso {call} todavía no estaba a salvo, y se perdió en el paso {loss}.";
     clue_duplicate(request, step) =>
         "The sender delivered {request} a second time (step {step}), as any sender may.",
         "El emisor entregó {request} por segunda vez (paso {step}), como puede hacer cualquier emisor.";
