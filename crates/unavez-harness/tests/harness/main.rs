@@ -1,5 +1,6 @@
 //! The harness, as its users meet it.
 
+mod causes;
 mod concurrent;
 mod contracts;
 mod declarations;

@@ -30,19 +30,32 @@ pub(crate) fn clue(run: &Run) -> Option<Clue> {
 /// What to change, if that follows from the facts alone.
 pub(crate) fn plain_remedy(run: &Run) -> Option<String> {
     let (h, lang) = (History::new(run), run.lang);
-    let never_asks = |[_, second]: [Act; 2]| !h.cells.of(h.so_far(second.step)).any(|it| it.sought && h.is_keyed_by_operation(it));
+    let never_asks = |[_, second]: [Act; 2]| {
+        !h.cells.of(h.so_far(second.step)).any(|it| it.sought && h.is_keyed_by_operation(it))
+    };
     parts_hint(run)
         .or_else(|| undone(&h).map(|_| lang.record_the_reversal()))
-        .or_else(|| dropped(&h).map(|clue| lang.answer_once_it_is_safe(h.steps[clue.steps[0]].service().unwrap_or_default())))
+        .or_else(|| {
+            dropped(&h)
+                .map(|clue| lang.answer_once_it_is_safe(h.steps[clue.steps[0]].service().unwrap_or_default()))
+        })
         .or_else(|| run.repeated().filter(|&acts| never_asks(acts)).map(|_| lang.look_for_the_id()))
 }
 
 /// A request was accepted on the strength of a call, and its service then lost what that call had left.
 fn dropped(h: &History) -> Option<Clue> {
-    let answer = h.answered(Answer::Accepted).or(h.answered(Answer::Done)).filter(|_| h.violates(Property::Stuck))?;
-    let loss = h.finding.trace.len().checked_sub(1).filter(|&it| h.steps[it].who().is_none() && !h.steps[it].faults.is_empty())?;
+    let answer =
+        h.answered(Answer::Accepted).or(h.answered(Answer::Done)).filter(|_| h.violates(Property::Stuck))?;
+    let loss = h
+        .finding
+        .trace
+        .len()
+        .checked_sub(1)
+        .filter(|&it| h.steps[it].who().is_none() && !h.steps[it].faults.is_empty())?;
     let removes = |call: usize| {
-        let is_gone = |write: &Access| write.value.is_none() && h.steps[call].writes().any(|it| it.field == write.field);
+        let is_gone = |write: &Access| {
+            write.value.is_none() && h.steps[call].writes().any(|it| it.field == write.field)
+        };
         h.steps[call].service() == h.steps[loss].service() && h.steps[loss].writes().any(is_gone)
     };
     let call = h.so_far(answer).iter().copied().rfind(|&call| call < loss && removes(call))?;

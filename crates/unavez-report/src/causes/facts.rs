@@ -67,6 +67,8 @@ pub(super) enum Facts<'a> {
     HalfWritten { write: usize, loss: usize, skip: usize },
     /// Nothing tries the second of two writes again.
     HalfLost { write: usize, loss: usize },
+    /// The note of some work was removed, and the work never done.
+    RemovedFirst { removal: usize, loss: usize },
     /// An entry appeared behind a position that had been saved.
     BehindCursor { advance: Touch<'a>, scan: usize, entry: usize },
     /// A position was saved although the work up to it was cut off.

@@ -74,7 +74,13 @@ pub(super) fn cut_between<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     };
     let fits = match h.finding.property {
         Property::Stuck => {
-            (is_lost || step.action == Action::Crash) && h.finding.end.attempts.iter().any(starves)
+            // If the write turns every retry away, it is a claim.
+            let turns_away = |look: &Touch| {
+                look.finds() && h.end(look.step).is_some_and(|end| h.answers(end, Answer::Retry))
+            };
+            (is_lost || step.action == Action::Crash)
+                && h.finding.end.attempts.iter().any(starves)
+                && !h.cells.after(write).any(turns_away)
         }
         Property::UnmetGoal => {
             is_lost && !h.cells.since(loss).iter().any(|t| t.changes() && h.same_method(t.step, loss))
@@ -82,6 +88,18 @@ pub(super) fn cut_between<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         _ => false,
     };
     h.suspect(Cause::DualWrite, write.cell.service, fits, Facts::HalfLost { write: write.step, loss })
+}
+
+/// An attempt removed the note of some work, as by an acknowledgement, and was cut off before the work.
+pub(super) fn removed_first<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
+    let losses = (0..h.finding.trace.len())
+        .filter(|&step| !h.finding.property.is_safety() && h.loss(step) == Some(step));
+    losses.rev().find_map(|loss| {
+        let last = *h.so_far(loss).iter().rfind(|&&step| h.cells.changed_by(step))?;
+        let removal = h.cells.at(last).iter().find(|touch| touch.frees() && h.cells.lasts(touch))?;
+        let fits = !h.has_acted(loss) && h.forgone(loss).into_iter().any(|step| h.never_does(step));
+        h.suspect(Cause::DualWrite, removal.cell.service, fits, Facts::RemovedFirst { removal: last, loss })
+    })
 }
 
 /// `DONE` followed from finding a mark that the operation had left before an action that never came.

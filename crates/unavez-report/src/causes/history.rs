@@ -319,7 +319,8 @@ impl<'r, 'a> History<'r, 'a> {
     /// Whether a step is handed the operation that a later one works for, without having asked for it by name.
     pub fn fetches(&self, step: usize, work: usize) -> bool {
         let Some(id) = self.subject(work).map(|request| operation(self.spec, request)) else { return false };
-        let asks = self.steps[step].call().is_some_and(|call| call.arguments.iter().any(|it| has_word(it, id)));
+        let asks =
+            self.steps[step].call().is_some_and(|call| call.arguments.iter().any(|it| has_word(it, id)));
         let is_told = self.result(step).is_some_and(|result| has_word(result, id));
         is_told && !asks && self.steps[step].handles().is_none() && self.cells.changed_by(step)
     }

@@ -245,6 +245,7 @@ const PATTERNS: &[Pattern] = &[
     halves::skipped,
     halves::cut_between,
     claims::orphaned,
+    halves::removed_first,
     // What is left of each.
     races::check_then_act,
     races::out_of_order,

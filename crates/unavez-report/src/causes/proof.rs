@@ -78,6 +78,9 @@ pub(super) fn test(facts: &Facts) -> (usize, Vec<Remedy>) {
             write,
             vec![Change(AllOrNone, write), Change(Reordered, write), Without(loss), WithoutAttempt(write)],
         ),
+        Facts::RemovedFirst { removal, .. } => {
+            (removal, vec![Change(Reordered, removal), Change(AllOrNone, removal)])
+        }
         Facts::HalfActed { act, .. } => (act, vec![Change(AllOrNone, act), WithoutAttempt(act)]),
         Facts::LostLease { expiry, takeover, .. } => (takeover, vec![Without(expiry)]),
         Facts::ForgottenKey { expiry, miss, .. } => (miss, vec![Without(expiry), WithoutAttempt(expiry)]),

@@ -148,6 +148,9 @@ impl<'h, 'r, 'a> Writer<'h, 'r, 'a> {
                 lang.why_half_written(service, n(write), self.loss(loss), n(skip))
             }
             Facts::HalfLost { write, loss } => lang.why_half_lost(service, n(write), self.loss(loss)),
+            Facts::RemovedFirst { removal, loss } => {
+                lang.why_removed_first(service, n(removal), self.loss(loss))
+            }
             Facts::BehindCursor { advance, scan, entry } => {
                 let cursor = advance.cell.name();
                 lang.why_behind_cursor(

@@ -73,6 +73,7 @@ fn particular<'a>(h: &History<'_, 'a>, suspect: &Suspect<'a>) -> Option<String> 
         Facts::TimeoutRejected { .. } | Facts::TimeoutNoted { .. } if has_key => {
             Some(lang.retry_under_its_key())
         }
+        Facts::RemovedFirst { .. } => Some(safely(lang.work_then_mark())),
         Facts::BehindCursor { .. } => Some(lang.wait_for_gaps()),
         Facts::SharedByParts { .. } => Some(lang.key_for_each_part()),
         Facts::BelowMark { .. } => Some(lang.remember_each()),

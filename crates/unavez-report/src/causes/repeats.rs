@@ -96,7 +96,8 @@ pub(super) fn replayed_step<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         let is_part = |step: &unavez_engine::Step| {
             !step.effects.is_empty() || step.call().is_some() && step.site == h.steps[first].site
         };
-        let is_consulted = |name| h.so_far(second).iter().any(|&step| h.steps[step].service() == name);
+        let is_consulted =
+            |name| h.so_far(second).iter().any(|&step| step < second && h.steps[step].service() == name);
         let only_asks = next.is_some_and(|step| {
             step.call().is_some() && !step.does_something() && !is_consulted(step.service())
         });
@@ -126,7 +127,15 @@ pub(super) fn no_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
                 && h.cells.source(look).is_some_and(|it| it.frees() && h.same_attempt(it.step, first));
             let could_tell =
                 look.misses() && h.is_keyed_by_operation(look) || h.role_writes(first, look.cell);
-            look.informs() && could_tell && !is_lock && !h.takes_work(look.step)
+            // Nor is it a guard to read the count that is about to be raised.
+            let is_raised = |write: &Touch<'a>| {
+                write.cell == look.cell && write.changes() && h.use_of(write) == Use::Counter
+            };
+            look.informs()
+                && !h.cells.at(second).iter().any(is_raised)
+                && could_tell
+                && !is_lock
+                && !h.takes_work(look.step)
         };
         // A look that failed is a guard too, although it touched nothing.
         let fails = |&step: &usize| step < second && (h.raises(step) || h.steps[step].times_out());

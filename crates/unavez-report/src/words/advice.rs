@@ -139,8 +139,8 @@ phrases! {
         "The atomic claim is there, but its result is not heeded. Go on only if it succeeded.",
         "La reserva atómica está, pero se ignora su resultado. Seguí solo si salió bien.";
     work_then_mark() =>
-        "Have the job do the work first, and mark or remove its record only afterwards.",
-        "Que el job haga primero el trabajo, y recién después marque o borre su registro.";
+        "Do the work first, and only then mark, acknowledge or remove its record.",
+        "Hacé primero el trabajo, y recién después marcá, confirmá o borrá su registro.";
     stay_with_the_provider() =>
         "Record which provider an operation went to, and stay with that one until it has clearly refused.",
         "Registrá a qué proveedor fue cada operación, y seguí con ese hasta que la rechace con claridad.";

@@ -118,6 +118,11 @@ phrases! {
          did. Nothing is left that would try the second one again.",
         "La escritura en {service} ocurrió en el paso {write}, pero {loss} y la que va con ella nunca ocurrió. \
          No queda nada que vuelva a intentar la segunda.";
+    why_removed_first(service, removal, loss) =>
+        "The note of the work was removed from {service} at step {removal}, but {loss} before the work was done. \
+         Nothing is left that would bring it back.",
+        "El aviso del trabajo se borró de {service} en el paso {removal}, pero {loss} antes de que se hiciera. No \
+         queda nada que lo traiga de vuelta.";
     why_own_write(key, write, read) =>
         "This same operation had already written {key} at step {write}. Its retry ran into that write (step \
          {read}) and took it for someone else's.",
