@@ -45,15 +45,24 @@ impl Run<'_> {
             && let Ok(start) = Run::new(self.machine(), self.workers())
         {
             let all =
-                counterfactuals(&start, &report.findings, if report.complete() { report.states } else { 0 });
+                counterfactuals(&start, &report.findings, STATES + if report.complete() { report.states as usize } else { 0 });
             report.findings.iter_mut().zip(all).for_each(|(finding, tried)| finding.counterfactuals = tried);
         }
         report
     }
+
+    /// The same for one finding, but only its reruns: all that its cause needs, at far less cost.
+    pub fn rerun(&self, mut finding: Finding) -> Finding {
+        if let (None, Ok(start)) = (self.timeline(), Run::new(self.machine(), self.workers())) {
+            let tried = counterfactuals(&start, std::slice::from_ref(&finding), 0).pop();
+            finding.counterfactuals.reruns = tried.and_then(|tried| tried.reruns);
+        }
+        finding
+    }
 }
 
 /// For each finding, or for those that were done before a limit struck.
-fn counterfactuals(start: &Run, findings: &[Finding], states: u64) -> Vec<Counterfactuals> {
+fn counterfactuals(start: &Run, findings: &[Finding], states: usize) -> Vec<Counterfactuals> {
     let mut all = Vec::new();
     let machine = start.machine();
     if machine.budget.poll().is_some() {
@@ -62,7 +71,7 @@ fn counterfactuals(start: &Run, findings: &[Finding], states: u64) -> Vec<Counte
     let scripts: Vec<Option<Script>> = findings.iter().map(|finding| Script::of(start, finding)).collect();
     let known = findings.iter().map(|finding| script::violation(machine, finding)).collect();
     let mut trials = Trials { start, scripts: &scripts, known, searched: HashMap::new(), states: 0 };
-    let mut left = STATES + states as usize;
+    let mut left = states;
     for (index, script) in scripts.iter().enumerate() {
         let share = left / (findings.len() - index);
         trials.states = share;
@@ -145,7 +154,7 @@ impl<'a> Trials<'a, '_> {
         let whole =
             (remaining.is_empty() || design.restriction.is_none()).then(|| self.search(design, change, None));
         // One that gives up a guarantee for another could hide its own harm behind a finding that remains.
-        let may_hide = |whole: &Searched| whole.found.iter().any(|it| *it != self.known[index]);
+        let may_hide = |whole: &Searched| !whole.complete || whole.found.iter().any(|it| *it != self.known[index]);
         let trades =
             self.scripts[index].as_ref().is_some_and(|script| trades_guarantees(script.finding, change));
         if whole.as_ref().is_some_and(|whole| self.is_worse(whole) || trades && may_hide(whole)) {
@@ -183,7 +192,7 @@ fn changed(start: &Run, script: &Script, change: &Change, then: impl FnOnce(&Des
     if matches!(change.kind, ChangeKind::Alone | ChangeKind::AllOrNone | ChangeKind::NeverLate) {
         return then(&Design { start: start.clone(), restriction: Some(Restriction::new(machine, change)) });
     }
-    let Some(program) = Rewritten::new(machine.program, change, script.reply_to(&change.calls[0])) else {
+    let Some(program) = Rewritten::new(machine.program, change, script) else {
         return;
     };
     let mut other = Machine::new(&program, machine.budget.clone(), machine.variant);

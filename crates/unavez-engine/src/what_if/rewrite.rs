@@ -3,6 +3,7 @@
 //! What they remember travels in [`bundle`]s with the variables, calls and states that it belongs to.
 
 use super::bundle::{bundle, inner, parts, plain};
+use super::script::Script;
 use crate::counterfactual::{CallSite, Change, ChangeKind};
 use crate::env::Env;
 use crate::program::{Attempts, Halt, Labels, Packed, Program, Served, Services, Stop, View};
@@ -17,6 +18,8 @@ pub struct Rewritten<'a> {
     service: usize,
     /// To put a call off, the reply that its caller goes on with meanwhile. `None` makes it harmless instead.
     assumed: Option<&'a Packed>,
+    /// Whether a repeat is known by its operation alone, whatever else it passes.
+    by_request: bool,
 }
 
 /// How far an attempt is with a call that it has put off.
@@ -26,10 +29,10 @@ const SENT: &[u8] = b"sent";
 
 impl<'a> Rewritten<'a> {
     /// Only a call that returns nothing can be put off: what follows cannot depend on it.
-    pub fn new(program: &'a dyn Program, change: &'a Change, silence: Option<&'a Packed>) -> Option<Self> {
+    pub fn new(program: &'a dyn Program, change: &'a Change, script: &'a Script) -> Option<Self> {
         let service = program.spec().services.iter().position(|it| it.name == change.calls[0].service)?;
-        let assumed = if change.kind == ChangeKind::Reordered { Some(silence?) } else { None };
-        Some(Self { program, calls: &change.calls, service, assumed })
+        let assumed = if change.kind == ChangeKind::Reordered { Some(script.reply_to(&change.calls[0])?) } else { None };
+        Some(Self { program, calls: &change.calls, service, assumed, by_request: script.repeats_with_other_arguments(&change.calls[0]) })
     }
 
     /// The arguments of the call at a stop, if it is this one of the change's.
@@ -50,6 +53,7 @@ impl<'a> Rewritten<'a> {
                 // Random values are left out, and the requests of one operation count as one.
                 let leaves =
                     arguments.iter().flat_map(Value::parts).filter(|it| it.children().next().is_none());
+                let leaves = leaves.filter(|leaf| !self.by_request || matches!(leaf, Value::Request(_)));
                 let named = |leaf: &Value| match leaf {
                     Value::Request(label) => self.spec().request(label).map(|it| it.id.clone() + &it.payload),
                     _ => None,
