@@ -44,8 +44,11 @@ impl Run<'_> {
         } else if !report.findings.is_empty()
             && let Ok(start) = Run::new(self.machine(), self.workers())
         {
-            let all =
-                counterfactuals(&start, &report.findings, STATES + if report.complete() { report.states as usize } else { 0 });
+            let all = counterfactuals(
+                &start,
+                &report.findings,
+                STATES + if report.complete() { report.states as usize } else { 0 },
+            );
             report.findings.iter_mut().zip(all).for_each(|(finding, tried)| finding.counterfactuals = tried);
         }
         report
@@ -154,7 +157,8 @@ impl<'a> Trials<'a, '_> {
         let whole =
             (remaining.is_empty() || design.restriction.is_none()).then(|| self.search(design, change, None));
         // One that gives up a guarantee for another could hide its own harm behind a finding that remains.
-        let may_hide = |whole: &Searched| !whole.complete || whole.found.iter().any(|it| *it != self.known[index]);
+        let may_hide =
+            |whole: &Searched| !whole.complete || whole.found.iter().any(|it| *it != self.known[index]);
         let trades =
             self.scripts[index].as_ref().is_some_and(|script| trades_guarantees(script.finding, change));
         if whole.as_ref().is_some_and(|whole| self.is_worse(whole) || trades && may_hide(whole)) {

@@ -31,8 +31,18 @@ impl<'a> Rewritten<'a> {
     /// Only a call that returns nothing can be put off: what follows cannot depend on it.
     pub fn new(program: &'a dyn Program, change: &'a Change, script: &'a Script) -> Option<Self> {
         let service = program.spec().services.iter().position(|it| it.name == change.calls[0].service)?;
-        let assumed = if change.kind == ChangeKind::Reordered { Some(script.reply_to(&change.calls[0])?) } else { None };
-        Some(Self { program, calls: &change.calls, service, assumed, by_request: script.repeats_with_other_arguments(&change.calls[0]) })
+        let assumed = if change.kind == ChangeKind::Reordered {
+            Some(script.reply_to(&change.calls[0])?)
+        } else {
+            None
+        };
+        Some(Self {
+            program,
+            calls: &change.calls,
+            service,
+            assumed,
+            by_request: script.repeats_with_other_arguments(&change.calls[0]),
+        })
     }
 
     /// The arguments of the call at a stop, if it is this one of the change's.

@@ -70,14 +70,19 @@ impl<'f> Script<'f> {
     /// An attempt that has heard of its first such call means something else by the second.
     pub fn repeats_with_other_arguments(&self, call: &CallSite) -> bool {
         let made = self.finding.trace.iter().filter(|step| CallSite::of(step).as_ref() == Some(call));
-        let made: Vec<_> = made.filter_map(|step| match &step.action {
-            Action::Call { call, .. } => Some((step, &call.arguments)),
-            _ => None,
-        }).collect();
-        let is_retry = |first: &Step, second: &Step| first.attempt != second.attempt || !first.faults.is_empty();
+        let made: Vec<_> = made
+            .filter_map(|step| match &step.action {
+                Action::Call { call, .. } => Some((step, &call.arguments)),
+                _ => None,
+            })
+            .collect();
+        let is_retry =
+            |first: &Step, second: &Step| first.attempt != second.attempt || !first.faults.is_empty();
         let is_handler = |step: &Step| step.attempt.as_ref().is_some_and(|attempt| attempt.request.is_some());
         made.iter().any(|(_, arguments)| *arguments != made[0].1)
-            && made.array_windows().all(|[(first, _), (second, _)]| is_handler(first) && is_retry(first, second))
+            && made
+                .array_windows()
+                .all(|[(first, _), (second, _)]| is_handler(first) && is_retry(first, second))
     }
 
     pub fn reply_to(&self, call: &CallSite) -> Option<&Packed> {

@@ -14,7 +14,7 @@ const LANGUAGE: &str = "and as assert break class continue def del elif else exc
     attempt sleep running wait fault effect undo escalate DONE ACCEPTED REJECTED UNKNOWN RETRY \
     id payload may_reject after does workers may_repeat at because \
     receives later may undoes part operation local processes callable isinstance tuple heard of \
-    bound_reached _any_order int \
+    expiry due now timing bound_reached _any_order int \
     any all enumerate len list max min next range set sorted sum tuple \
     add append count discard get items keys pop remove setdefault values";
 

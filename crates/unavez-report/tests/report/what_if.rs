@@ -71,25 +71,27 @@ fn what_is_said_to_remain_does_once_the_advice_is_followed() {
 
 #[test]
 fn where_the_effort_runs_out_the_one_run_is_tested_and_the_report_says_so() {
-    // The lost update is met at once. What follows the repair is too wide to search.
+    // Every run repeats the action at once. Only the repaired design gets as far as the long loop.
     let text = r#"
 db = Table()
-noise = Table()
+card = Provider()
+request("m-1")
 max_faults(0)
-@task(workers=2)
-def add():
-    db.put("n", (db.get("n") or 0) + 1)
-@job
-def wander():
-    for key in range(5):
-        noise.put(key, choose(range(6)))
-@eventually
-def both():
-    return db.rows.get("n") == 2
+@handler(does=[card], workers=1)
+def charge(req):
+    card.act(req)
+    if db.insert("tried", True):
+        return RETRY
+    for n in range(40_000):
+        db.put("n", n)
+    return DONE
 "#;
     let wide = Checked::new("wide", text);
     let what_if = &wide.report.findings[0].counterfactuals.what_if[0];
-    assert_eq!((what_if.change.kind, what_if.searched, what_if.holds), (ChangeKind::Alone, false, false));
+    assert_eq!(
+        (what_if.change.kind, what_if.searched, what_if.holds),
+        (ChangeKind::HarmlessToRepeat, false, false)
+    );
     assert!(wide.plain().contains("this run would pass"), "{}", wide.plain());
 }
 
