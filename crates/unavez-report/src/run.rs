@@ -36,6 +36,8 @@ pub(crate) trait StepExt {
     fn method(&self) -> Option<&str>;
     /// Whether it is an answer that the sender misses.
     fn loses_answer(&self) -> bool;
+    /// Whether one piece of code makes both calls. A run recorded from outside has no lines to tell by.
+    fn is_from_same_line(&self, other: &Step) -> bool;
     /// Whether its method returns, and has nothing to say.
     fn returns_nothing(&self) -> bool;
     /// Whether it changes what others can see, or does something in the real world.
@@ -114,6 +116,10 @@ impl StepExt for Step {
 
     fn loses_answer(&self) -> bool {
         matches!(self.action, Action::Return { .. }) && !self.faults.is_empty()
+    }
+
+    fn is_from_same_line(&self, other: &Step) -> bool {
+        (self.site, self.service(), self.method()) == (other.site, other.service(), other.method())
     }
 
     fn returns_nothing(&self) -> bool {

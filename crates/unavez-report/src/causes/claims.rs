@@ -81,7 +81,7 @@ fn is_in_the_way<'a>(h: &History<'_, 'a>, claim: &Touch<'a>, loss: usize) -> boo
 
 /// A call that had timed out arrived after later work from another line, and changed it.
 pub(super) fn unfenced_elsewhere<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
-    late_change(h, |arrival, work| h.steps[arrival].site != h.steps[work].site)
+    late_change(h, |arrival, work| !h.steps[arrival].is_from_same_line(h.steps[work]))
 }
 
 /// The same, after any later call but its own repeat.

@@ -18,11 +18,8 @@ pub(super) fn undone_action<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     undos.filter(|undo| h.concerns(undo.service)).find_map(|undo| {
         let act = h.deeds_of(Deed::Act).rfind(|act| act.step < undo.step && act.is_same(h.spec, &undo))?.step;
         // To overwrite the row that was the action is a lost update, not a decision to reverse it.
-        let overwrites = h
-            .cells
-            .at(undo.step)
-            .iter()
-            .any(|it| it.changes() && !it.was_free && !it.is_free && h.is_behind(it));
+        let overwrites =
+            h.cells.at(undo.step).iter().any(|it| it.write && !it.was_free && !it.is_free && h.is_behind(it));
         let fits = h.rivals(act, undo.step)
             && !overwrites
             && !h.standing.iter().any(|again| again.is_same(h.spec, &undo));

@@ -98,7 +98,7 @@ pub(super) fn parts_hint(run: &Run) -> Option<String> {
     let [one, other] = [first, second].map(|act| run.steps[act.step]);
     let is_random = [one, other].into_iter().any(|step| is_token(stored_key(step)));
     let is_other_call =
-        one.call() != other.call() && !is_random || one.site != other.site && one.who() == other.who();
+        one.call() != other.call() && !is_random || !one.is_from_same_line(other) && one.who() == other.who();
     let is_meant = run.finding.faults.is_empty() && first.request == second.request && is_other_call;
     is_meant.then(|| match model_name(run.spec).rsplit('.').next() {
         Some("rs") => run.lang.name_the_parts(),

@@ -29,10 +29,10 @@ fn rewrites<'h, 'a>(h: &'h History<'_, 'a>) -> impl Iterator<Item = [&'h Touch<'
                 || h.end(write.step)
                     .is_some_and(|end| matches!(h.steps[end].ending, Some(Ending::Raised { .. })));
             let same_call = first.call() == second.call();
-            let is_made_up = first.site == second.site
+            let is_made_up = first.is_from_same_line(second)
                 && (h.has_token(again) || h.rivals(write.step, again.step) && first.handles().is_some());
             let fits = if write.cell == again.cell {
-                is_next && (same_call || first.site == second.site)
+                is_next && (same_call || first.is_from_same_line(second))
             } else {
                 is_beside && h.cells.lasts(write) && (same_call || is_made_up)
             };
@@ -94,7 +94,7 @@ pub(super) fn replayed_step<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         let next = h.forgone(failure).into_iter().next();
         // What fails is no part of the work if it only records the first part, or acknowledges it.
         let is_part = |step: &unavez_engine::Step| {
-            !step.effects.is_empty() || step.call().is_some() && step.site == h.steps[first].site
+            !step.effects.is_empty() || step.call().is_some() && step.is_from_same_line(h.steps[first])
         };
         let is_consulted =
             |name| h.so_far(second).iter().any(|&step| step < second && h.steps[step].service() == name);

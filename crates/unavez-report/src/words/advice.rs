@@ -173,8 +173,8 @@ phrases! {
         "Si tienen que ser dos acciones distintas, hacé de la segunda una parte de la operación: pasá \
          (req, \"receipt\") en lugar de req, y prometela con does=[{service}, part({service}, \"receipt\")].";
     list_the_parts(service) =>
-        "If these are meant to be two different actions, list them under [http.{service}] as parts = [...].",
-        "Si tienen que ser dos acciones distintas, listalas en [http.{service}] como parts = [...].";
+        "If these are meant to be two different actions, name them under [http.{service}]: parts = [\"receipt\", \"welcome\"].",
+        "Si tienen que ser dos acciones distintas, nombralas en [http.{service}]: parts = [\"receipt\", \"welcome\"].";
     name_the_parts() =>
         "If these are meant to be two different actions, perform and promise the second as a part of the operation.",
         "Si tienen que ser dos acciones distintas, realizá y prometé la segunda como una parte de la operación.";

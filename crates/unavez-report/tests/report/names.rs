@@ -16,7 +16,7 @@ const LANGUAGE: &str = "and as assert break class continue def del elif else exc
     receives later may undoes part operation local processes callable isinstance tuple heard of \
     expiry due now timing bound_reached _any_order int \
     any all enumerate len list max min next range set sorted sum tuple \
-    add append count discard get items keys pop remove setdefault values";
+    add index append count discard get items keys pop remove setdefault values";
 
 /// Renames every variable, string, service, method and fault, and keeps strings in their order.
 fn disguise(source: &str) -> String {
