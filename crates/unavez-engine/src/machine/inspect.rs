@@ -1,4 +1,4 @@
-//! What the cached executions say about the services, apart from any state that has them.
+//! What the cached executions say about the services and handlers, apart from any state that has them.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -7,8 +7,9 @@ use smallvec::SmallVec;
 
 use super::branch::{Branch, End, Performed};
 use super::execute::{Code, Key};
-use super::{Faults, Machine, ShapeId};
+use super::{Faults, Location, Machine, ShapeId};
 use crate::monitor::Entry;
+use crate::spec::Answer;
 
 /// The ways in which a call that changes nothing can go.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -81,6 +82,17 @@ impl Machine<'_> {
             }
         }
         changes
+    }
+
+    /// Whether some handler has been seen to give two different final answers.
+    pub fn gives_several_answers(&self) -> bool {
+        let mut first = vec![None; self.spec.roles.len()];
+        self.locations.keys().any(|location| match *location {
+            Location::Returning { assignment, answer: Some(answer) } if answer != Answer::Retry => {
+                *first[usize::from(assignment.role)].get_or_insert(answer) != answer
+            }
+            _ => false,
+        })
     }
 
     fn changes_nothing(&self, before: ShapeId, branch: &Branch) -> bool {

@@ -10,8 +10,9 @@
 //! binds the answer sooner. Binding sooner matters in four cases. The answer to a request that undoes
 //! something changes other promises, so it always waits. If a promise is untrue at once, the state before
 //! the answer is stored too. If it becomes untrue later, the exploration starts again, and that answer waits.
-//! And an answer that leaves work owed can unsettle a state. That takes good ends away and adds none, so it
-//! is harmless in a design that holds; if some state has lost one, the exploration starts again likewise.
+//! And an answer that leaves work owed can unsettle a state that another answer had settled. That takes good
+//! ends away and adds none, so it is harmless in a design that holds; if some state has lost one and a handler
+//! gives several answers, the exploration starts again likewise.
 //!
 //! **A [stable](super::stability) call commutes with every other step**, if its service does not know the caller.
 //! So an attempt that nothing knows makes it at once, with each of its faults: nobody can see that it has gone
@@ -117,10 +118,12 @@ impl Granularity {
     pub fn after_loss(self, machine: &Machine, property: &Property) -> Self {
         let has_goals = machine.spec.predicates.iter().any(|it| it.kind == PredicateKind::Eventually);
         if *property == Property::Stuck && has_goals {
-            Self { stable: self.stable, ..Self::STEPS }
-        } else {
-            Self { owing_returns: self.owing_returns && machine.variant.is(OWING_ANSWERS_RETURN), ..self }
+            return Self { stable: self.stable, ..Self::STEPS };
         }
+        let may_unsettle = self.owing_returns
+            && machine.gives_several_answers()
+            && !machine.variant.is(OWING_ANSWERS_RETURN);
+        Self { owing_returns: self.owing_returns && !may_unsettle, ..self }
     }
 
     /// What is sound by both.

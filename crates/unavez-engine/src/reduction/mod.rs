@@ -34,8 +34,8 @@ impl From<Granularity> for Reductions {
 
 impl Reductions {
     /// With symmetry, if the program has any, with stable calls, and with every answer given at once.
-    pub fn optimistic(mut self, machine: &Machine, fails: bool) -> Self {
-        self.granularity.owing_returns = !fails;
+    pub fn optimistic(mut self, machine: &Machine) -> Self {
+        self.granularity.owing_returns = true;
         let symmetric = machine.program.symmetry().is_some() && !machine.is_told_apart();
         Self { symmetric, ..self.relying_on_stability(true) }
     }

@@ -1,10 +1,13 @@
 //! Which reductions an exploration uses, and when it starts again with others.
 
+use super::Witness;
 use crate::host::Workers;
 use crate::machine::Machine;
+use crate::monitor::Violation;
 use crate::reduction::merging::Granularity;
 use crate::reduction::operations::IGNORES_DIFFERENCES;
 use crate::reduction::{Reductions, stability};
+use crate::run::Failure;
 
 /// Each refutation costs an exploration, so after this many no call is taken for stable.
 const MOST_REFUTATIONS: u32 = 12;
@@ -24,14 +27,23 @@ impl Plan {
         refutations: 0,
     };
 
-    /// The plan for an exploration that has got this far.
-    pub fn after(mut self, machine: &Machine, states: u64, fails: bool) -> Self {
+    /// The plan for an exploration that has got this far, and has these witnesses.
+    pub fn after(mut self, machine: &Machine, states: u64, witnesses: &[Witness]) -> Self {
         if !self.has_tried && states > machine.variant.patience() {
-            (self.reductions, self.has_tried) = (self.reductions.optimistic(machine, fails), true);
+            (self.reductions, self.has_tried) = (self.reductions.optimistic(machine), true);
+        }
+        for witness in witnesses {
+            if let Failure::Violation(Violation { property, .. }) = &witness.failure
+                && !property.is_safety()
+            {
+                self.reductions.granularity = self.reductions.granularity.after_loss(machine, property);
+            }
         }
         let told_apart = machine.is_told_apart() && !machine.variant.is(IGNORES_DIFFERENCES);
-        self.reductions.symmetric &=
-            !told_apart && !(machine.has_shuffled() && (fails || machine.coverage.raises_freely()));
+        // What goes wrong with shuffled loops may need an order that never occurs.
+        let is_suspect =
+            machine.has_shuffled() && (!witnesses.is_empty() || machine.coverage.raises_freely());
+        self.reductions.symmetric &= !told_apart && !is_suspect;
         self
     }
 

@@ -190,15 +190,15 @@ impl<'a> Exploration<'a> {
                 self.judge(self.frontier.lowest, true);
                 self.judged = !self.frontier.rise();
             }
-            self.next = self.next.after(self.machine, self.store.len(), !self.witnesses.is_empty());
+            self.next = self.next.after(self.machine, self.store.len(), &self.witnesses);
             if let Some(Witness { failure: Failure::Violation(violation), .. }) = self.witnesses.first()
                 && self.next == self.plan
             {
                 self.machine.budget.note_violation(&violation.property);
             }
         }
-        if self.next.reductions.symmetric != self.plan.reductions.symmetric && self.plan.reductions.symmetric
-        {
+        // An error outranks whatever another plan could find, unless symmetry may have invented it.
+        if self.plan.reductions.symmetric && !self.next.reductions.symmetric {
             self.witnesses.retain(|witness| !witness.reductions.symmetric);
         } else if self.error().is_some() {
             self.next = self.plan;
@@ -303,8 +303,6 @@ impl<'a> Exploration<'a> {
             lost.retain(|(property, _)| *property != Property::NeverDone);
         }
         for (property, id) in lost {
-            self.next.reductions.granularity =
-                self.next.reductions.granularity.after_loss(self.machine, &property);
             self.witness(Sighting { failure: property.into(), id, faults });
         }
     }
