@@ -12,6 +12,7 @@ mod setting;
 mod slips;
 mod spec;
 mod updates;
+mod watchers;
 
 pub use expect::{expect_spans, expectation};
 pub use file::{File, read};

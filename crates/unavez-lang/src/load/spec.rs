@@ -67,6 +67,7 @@ impl Loader<'_> {
         self.check_refunds(heap)?;
         let constants = self.constants(heap);
         self.watch_updates(heap, &constants)?;
+        self.find_unwatched(heap)?;
         names::name_requests(heap, &self.unit, &mut self.world)?;
         let statements = self.statements(heap);
         let (world, options) = (&self.world, self.recipe.options);

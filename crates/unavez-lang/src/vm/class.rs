@@ -2,7 +2,7 @@
 
 use unavez_engine::MAX_SERVICES;
 
-use super::client::CLOSED;
+use super::client::{CLOSED, UNUSED};
 use super::{Machine, Mode};
 use crate::limits;
 use crate::value::{Exc, Kind, Res, Value, refuse, throw};
@@ -163,7 +163,7 @@ impl Machine<'_> {
         let Value::Guard(service) = std::mem::replace(&mut self.stack[guard], Value::Unbound) else {
             unreachable!("a block is closed once")
         };
-        let error = self.pop();
+        let (error, service) = (self.pop(), service % UNUSED);
         if let Some(service) = service.checked_sub(CLOSED) {
             return self.exit_closed_block(service, error);
         }

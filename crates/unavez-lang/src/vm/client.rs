@@ -5,10 +5,12 @@ use unavez_engine::MAX_SERVICES;
 use super::args::Args;
 use super::{Frame, Machine, Mode};
 use crate::compiler::Place;
-use crate::value::{Exc, Kind, Name, Res, Trap, Value};
+use crate::value::{Exc, Kind, Name, Res, Trap, Value, refuse};
 
 /// Added to the service of a [`Value::Guard`] once its block has lost its connection.
 pub(super) const CLOSED: u32 = MAX_SERVICES as u32;
+/// Added to it until the block's first call, if the service has a client.
+pub(super) const UNUSED: u32 = 2 * CLOSED;
 
 fn is_client(frame: &Frame) -> bool {
     frame.code.class.is_some() && frame.code.name == "__client__"
@@ -41,7 +43,8 @@ impl Machine<'_> {
         names: &[Value],
         arguments: Option<&[Value]>,
     ) -> Res<()> {
-        let keywords = self.heap.make(Kind::Tuple, names)?;
+        let is_first = Value::Bool(self.use_blocks(service));
+        let keywords = self.heap.make(Kind::Tuple, &[&[is_first], names].concat())?;
         let values = arguments.map_or(Ok(Value::None), |values| self.heap.make(Kind::Tuple, values))?;
         let send = self
             .heap
@@ -50,6 +53,18 @@ impl Machine<'_> {
         let method = self.heap.string(self.unit.name(method))?;
         self.stack.extend([Value::Unbound, send, method, by_name]);
         self.enter_method(service, client, 3, &[])
+    }
+
+    /// What marks a `with` block on this service on the stack.
+    pub(super) fn new_guard(&self, service: u32) -> Value {
+        Value::Guard(if self.client(service).is_some() { service + UNUSED } else { service })
+    }
+
+    /// Notes a call in the open blocks on this service. Returns whether it is the first in all of them.
+    fn use_blocks(&mut self, service: u32) -> bool {
+        let was_used = self.stack.contains(&Value::Guard(service));
+        let unused = self.stack.iter_mut().filter(|value| **value == Value::Guard(service + UNUSED));
+        unused.map(|guard| *guard = Value::Guard(service)).count() > 0 && !was_used
     }
 
     /// The given arguments of a call, as a dict by the names of their parameters.
@@ -64,7 +79,7 @@ impl Machine<'_> {
         self.heap.build(Kind::Dict, &pairs)
     }
 
-    /// A client calls its `send`, which holds the call's keywords and arguments.
+    /// A client calls its `send`, which holds whether the call is its block's first, its keywords and its arguments.
     pub(super) fn send_for_client(
         &mut self,
         service: u32,
@@ -80,14 +95,20 @@ impl Machine<'_> {
         if arguments == Value::None {
             return self.time_out();
         }
-        let harmless = self.heap.truth(harmless.or(Value::Bool(false)));
-        self.send(
-            service,
-            method,
-            self.heap.parts(keywords).to_vec(),
-            self.heap.parts(arguments).to_vec(),
-            harmless,
-        )
+        let (&is_first, keywords) = self.heap.parts(keywords).split_first().expect("a client was entered");
+        let harmless = match harmless {
+            Value::Unbound => false,
+            Value::Bool(harmless) => harmless,
+            Value::Str(text) if self.heap.str(text) == "in a block" => {
+                self.stack.contains(&Value::Guard(service))
+            }
+            Value::Str(text) if self.heap.str(text) == "first in a block" => is_first == Value::Bool(true),
+            other => {
+                let help = r#"use True, False, "in a block" or "first in a block""#;
+                return Err(refuse(format!("`harmless` cannot be {}", self.show(other)), help));
+            }
+        };
+        self.send(service, method, keywords.to_vec(), self.heap.parts(arguments).to_vec(), harmless)
     }
 
     pub(super) fn time_out(&mut self) -> Res<()> {

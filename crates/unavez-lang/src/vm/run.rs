@@ -194,7 +194,7 @@ impl Machine<'_> {
             }
             Op::Guard(slot) => {
                 if let Value::Service(service) = self.stack[at(slot)] {
-                    self.stack[at(slot)] = Value::Guard(service);
+                    self.stack[at(slot)] = self.new_guard(service);
                 }
             }
             _ => unreachable!("{op:?} has an arm above"),

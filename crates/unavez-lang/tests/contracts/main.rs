@@ -10,3 +10,4 @@ mod runs;
 mod servers;
 mod shelf;
 mod temporal;
+mod unwatched;

@@ -5,6 +5,8 @@ their replies in the contract's words. A real worker runs the workflow. The acti
 reported by hand, so that a schedule decides when each try starts, ends and times out.
 """
 
+from __future__ import annotations
+
 import asyncio
 import contextlib
 import json
@@ -17,8 +19,16 @@ from typing import Any
 from temporalio import workflow
 from temporalio.api.workflowservice import v1 as api
 from temporalio.client import Client, WorkflowFailureError, WorkflowUpdateStage
-from temporalio.common import RetryPolicy, WorkflowIDConflictPolicy, WorkflowIDReusePolicy
-from temporalio.exceptions import ActivityError, ApplicationError, WorkflowAlreadyStartedError
+from temporalio.common import (
+    RetryPolicy,
+    WorkflowIDConflictPolicy,
+    WorkflowIDReusePolicy,
+)
+from temporalio.exceptions import (
+    ActivityError,
+    ApplicationError,
+    WorkflowAlreadyStartedError,
+)
 from temporalio.service import RPCError, RPCStatusCode
 from temporalio.worker import UnsandboxedWorkflowRunner, Worker
 
