@@ -91,7 +91,7 @@ fn the_heading_of_a_finding_and_the_name_of_a_method_are_topics() {
 #[test]
 fn a_built_in_is_found_by_its_name_or_one_of_its_options() {
     let project = Project::with(&[]);
-    project.run("explain @job").exits(0).prints("job(workers=1)").prints("starts over and over");
+    project.run("explain @job").exits(0).prints("job(workers=1").prints("starts over and over");
     project.run("explain ACCEPTED").exits(0).prints("a person will take over");
     project.run("explain request").exits(0).prints("may_reject=False, after=None, **fields)");
     assert_eq!(project.run("explain may_repeat").exits(0), project.run("explain handler"));

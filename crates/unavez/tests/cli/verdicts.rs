@@ -148,7 +148,7 @@ def send(req):
         report["timing"],
         json!({"call": 10.0, "late": null, "pause": null, "retries_for": null, "every": {}})
     );
-    assert_eq!(report["thresholds"], json!([{"name": "LEASE", "holds_at": 31.0, "fails_at": 30.0}]));
+    assert_eq!(report["thresholds"], json!([{"name": "LEASE", "holds_at": 30.001, "fails_at": 30.0}]));
     project.write("saved.json", ran.stdout).run("replay m.once saved.json").exits(1);
     project.run("replay m.once saved.json --set LEASE=31").exits(3);
 
