@@ -11,8 +11,8 @@ use unavez_engine::MAX_FAULTS;
 use unavez_lang::{Model, Options};
 use unavez_report::Overrides;
 
-use crate::files::require_file;
-use crate::mistake::Result;
+use crate::files::{has_extension, require_file};
+use crate::mistake::{Mistake, Result};
 
 const MAX_THREADS: usize = 1024;
 
@@ -36,6 +36,10 @@ pub struct Changes {
 impl Changes {
     pub fn load(&self, path: &Path) -> Result<Model> {
         require_file(path)?;
+        if has_extension(path, "toml") {
+            return Err(Mistake::cannot("check", path, "it is not a model")
+                .help("to check an application, use `unavez live`"));
+        }
         Model::load(path, &self.options()).map_err(|mut failure| {
             // An option that does not fit has no line to show, and there may be several models.
             let (error, name) = (&mut failure.error, path.to_string_lossy());

@@ -64,6 +64,11 @@ def keyed(order: str) -> int:
 
 
 @design
+def refunds(order: str) -> int:
+    return call("POST", "/refunds" if order.startswith("refund") else "/charges", order, order)
+
+
+@design
 def one_key(order: str) -> int:
     return charge(order, "checkout")
 

@@ -5,6 +5,8 @@ use crate::process::Process;
 use crate::services::Progress;
 use crate::stop::Result;
 
+const FOREGROUND: &str = "`start` must run it in the foreground, on the port in the variable PORT";
+
 impl Rig {
     /// Waits until a starting process has made a call, or is ready. Says whether it is ready.
     pub fn await_boot(&self, process: &mut Process) -> Result<bool> {
@@ -12,16 +14,15 @@ impl Rig {
         loop {
             self.poll()?;
             if let Some(status) = process.group.status() {
-                return Err(process
-                    .group
-                    .failure(format!("the application ended before it listened ({status})")));
+                let failure =
+                    process.group.failure(format!("the application ended before it listened ({status})"));
+                return Err(if status.success() { failure.help(FOREGROUND) } else { failure });
             } else if process.is_quiet(&self.services)? && (process.has_calls() || process.listens()) {
                 return Ok(!process.has_calls());
             } else if wait.elapsed() > self.timeout() {
-                let advice = "`start` must run it in the foreground, on the port in the variable PORT";
                 return Err(self
                     .hangs(process, "the application did not listen on $PORT and fall idle")
-                    .help(advice));
+                    .help(FOREGROUND));
             }
             wait.on(process);
         }

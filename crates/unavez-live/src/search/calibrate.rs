@@ -83,7 +83,16 @@ fn judge_first_attempt(run: &mut Run) -> Result<()> {
         keep_vigil(run.rig, since, if has_called || status == 202 { LONG_VIGIL } else { VIGIL })?;
     }
     let Some(process) = &run.rig.slots[0] else { return Ok(()) };
-    if !has_called {
+    let error = run.rig.services.iter().find_map(|service| service.last_error());
+    if let Some(error) = error.filter(|_| !(200..300).contains(&status)) {
+        let message = format!(
+            "with no fault, the application answered {route} with {answered}, after the error: {error}"
+        );
+        return Err(process
+            .group
+            .failure(message)
+            .help("the database starts empty: `schema` or `setup` must fill it"));
+    } else if !has_called {
         let variables =
             Vec::from_iter(run.rig.file.services().map(|(_, variable)| variable.get_ref().as_str()));
         let message =

@@ -61,6 +61,11 @@ pub trait Service {
         Vec::new()
     }
 
+    /// The last error that it gave the application in this run, whether or not that was in a step.
+    fn last_error(&self) -> Option<String> {
+        None
+    }
+
     /// Whether an idempotency key of this run holds the time in whole seconds.
     fn has_keys_by_the_second(&self) -> bool {
         false

@@ -31,6 +31,8 @@ pub struct Launch<'a> {
 pub struct Group {
     leader: Child,
     log: File,
+    /// A value in the environment of all its processes, by which one that has made itself a daemon is found.
+    mark: String,
     quits: bool,
     is_over: bool,
 }
@@ -49,9 +51,9 @@ impl<'a> Launch<'a> {
         // Orphans come to us, so that they can be reaped where no init process would do it.
         _ = process::set_child_subreaper(Some(process::getpid()));
         let log = tempfile::tempfile()?;
-        let mut command = Command::new("/bin/sh");
+        let (mut command, mark) = (Command::new("/bin/sh"), format!("{:016x}", fastrand::u64(..)));
         command.args(["-c", WATCHED, "sh", if self.quits { "QUIT" } else { "KILL" }, self.command]);
-        command.current_dir(self.folder).envs(self.variables).process_group(0);
+        command.current_dir(self.folder).envs(self.variables).env("UNAVEZ_GROUP", &mark).process_group(0);
         command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log.try_clone()?);
         if let Some((user, group)) = self.owner {
             command.uid(user).gid(group);
@@ -59,7 +61,7 @@ impl<'a> Launch<'a> {
         let leader = command.spawn().map_err(|error| {
             Stop::new(format!("cannot run `{}` in {}: {error}", self.command, self.folder.display()))
         })?;
-        Ok(Group { leader, log, quits: self.quits, is_over: false })
+        Ok(Group { leader, log, mark, quits: self.quits, is_over: false })
     }
 }
 
@@ -109,6 +111,9 @@ impl Group {
         _ = self.leader.wait();
         family.iter().skip(1).for_each(|&pid| _ = process::waitpid(Some(pid), WaitOptions::empty()));
         while process::waitpgid(group, WaitOptions::empty()).is_ok() {}
+        let daemons = Vec::from_iter(procfs::adopted(&self.mark).into_iter().filter_map(Pid::from_raw));
+        daemons.iter().for_each(|&pid| _ = process::kill_process(pid, Signal::KILL));
+        daemons.iter().for_each(|&pid| _ = process::waitpid(Some(pid), WaitOptions::empty()));
     }
 }
 

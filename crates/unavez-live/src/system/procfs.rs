@@ -40,6 +40,17 @@ pub fn family(root: i32) -> Vec<i32> {
     pids
 }
 
+/// Our own children that have this in their environment, with their descendants.
+pub fn adopted(mark: &str) -> Vec<i32> {
+    let threads = fs::read_dir("/proc/self/task").into_iter().flatten().flatten();
+    let children =
+        String::from_iter(threads.map(|thread| read(format!("{}/children", thread.path().display()))));
+    let has_mark = |pid: &i32| {
+        String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/environ")).unwrap_or_default()).contains(mark)
+    };
+    children.split_whitespace().flat_map(str::parse).filter(has_mark).flat_map(family).collect()
+}
+
 /// If every thread of the family is asleep, how often each has been switched out.
 ///
 /// One look is not atomic: a thread may wake another that was already seen, and fall asleep. But a

@@ -75,6 +75,18 @@ fn a_search_that_is_cut_short_is_inconclusive() {
     assert!(status == 3 && text.contains("inconclusive"), "{text}");
 }
 
+#[test]
+fn a_daemon_is_ended_too_and_a_private_temporary_folder_is_no_obstacle() {
+    require_programs!();
+    let project = Project::design(
+        "row_lock",
+        &format!("setup = '(setsid sleep 300 &); sleep 0.2'\n{DATABASE}{ORDERS}"),
+    );
+    std::fs::set_permissions(project.scratch.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700))
+        .unwrap();
+    assert_eq!(project.findings("--faults 0"), [""; 0]);
+}
+
 fn until(what: &str, done: impl Fn() -> bool) {
     let start = Instant::now();
     while !done() {

@@ -101,6 +101,19 @@ fn what_a_restarted_process_does_is_part_of_the_run() {
 }
 
 #[test]
+fn a_refund_has_promises_of_its_own() {
+    require_programs!();
+    let refund = "[[request]]\nid = 'order-1'\nname = 'refund'\nsend = 'POST /'\nundoes = ['payments']\n\
+                  json = { order = 'refund order-1' }\n";
+    let file = format!("{PAYMENTS}undoes = 'POST /refunds'\n{}{refund}", orders(1));
+    assert_eq!(Project::design("refunds", &file).findings("--faults 0"), ["false-confirmation"]);
+    assert_eq!(
+        Project::design("refunds", &format!("{file}after = 'order-1'")).findings("--without late-request"),
+        [""; 0]
+    );
+}
+
+#[test]
 fn a_lookup_misses_a_late_request() {
     require_programs!();
     let findings = Project::design("looks_first", PAYMENTS).findings("");

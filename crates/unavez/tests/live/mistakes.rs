@@ -21,6 +21,7 @@ fn a_wrong_file_is_refused_at_its_line() {
     ] {
         refused(&Project::design("keyed", rest), &words);
     }
+    assert!(Project::design("keyed", PAYMENTS).run("check app.toml").1.contains("use `unavez live`"));
 }
 
 #[test]
@@ -55,6 +56,8 @@ fn wrong_sql_and_a_failing_setup_are_named() {
     require_programs!();
     let misspelt = format!("{DATABASE}acts = 'SELECT count(*) FROM ordres'");
     refused(&Project::design("row_lock", &misspelt), &["app.toml:7", "\"ordres\" does not exist"]);
+    let empty = format!("[postgres.db]\nenv = 'DATABASE_URL'\n{PAYMENTS}");
+    refused(&Project::design("row_lock", &empty), &["\"accounts\" does not exist", "starts empty"]);
     let setup = format!("setup = 'echo no migrations; false'\n{PAYMENTS}");
     refused(&Project::design("keyed", &setup), &["`setup` failed", "no migrations"]);
     let unlisted = "[http.payments]\nenv = 'PAYMENTS_URL'\nacts = 'POST /payments'";

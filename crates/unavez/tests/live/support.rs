@@ -49,7 +49,7 @@ pub fn is_ready() -> bool {
 pub struct Project {
     pub folder: TempDir,
     /// The command's `TMPDIR`, which every process that it starts inherits.
-    scratch: TempDir,
+    pub scratch: TempDir,
 }
 
 /// The requests of `tests/live/designs/app.py`.

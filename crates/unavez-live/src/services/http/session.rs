@@ -135,6 +135,7 @@ impl Connection {
             }
             Meaning::Finds => (if declared.missing.is_some() { 200 } else { 404 }, declared.missing.as_ref()),
             Meaning::Deed(Deed::Act) => (declared.status.unwrap_or(200), declared.reply.as_ref()),
+            Meaning::Other if declared.acts.is_none() => (200, listed.or(declared.reply.as_ref())),
             Meaning::Other if listed.is_none() => {
                 let call = format!("{} {}", self.request.method, self.path());
                 return Err(Stop::new(format!(

@@ -51,6 +51,7 @@ struct Database {
     is_stale: bool,
     /// Every reply of this run. It is part of the state once transactions have kept snapshots.
     order: String,
+    last_error: Option<String>,
     has_snapshots: bool,
     has_timeouts: bool,
     compares_times: bool,
@@ -68,6 +69,7 @@ impl Postgres {
             tables: Tables::default(),
             is_stale: false,
             order: String::new(),
+            last_error: None,
             has_snapshots: false,
             has_timeouts: false,
             compares_times: false,
@@ -159,6 +161,7 @@ impl Service for Postgres {
     }
 
     fn reset(&self) -> Result<()> {
+        self.database.borrow_mut().last_error = None;
         let Database { client: Some(client), tables, is_stale, order, may_have_new_tables, .. } =
             &mut *self.database.borrow_mut()
         else {
@@ -219,6 +222,10 @@ impl Service for Postgres {
             database.name
         );
         Vec::from_iter(may_need_it.then_some(note))
+    }
+
+    fn last_error(&self) -> Option<String> {
+        self.database.borrow().last_error.clone()
     }
 
     fn waits_may_time_out(&self) -> bool {

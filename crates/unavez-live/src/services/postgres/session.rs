@@ -216,6 +216,9 @@ impl Connection {
     /// Keeps track of what the server holds after a trip. Says whether changes may have been committed.
     fn follow(&mut self) -> Result<bool> {
         let (database, state, trip) = (&mut *self.database.borrow_mut(), &mut self.state, &self.trip);
+        if let Some((_, message)) = &trip.error {
+            database.last_error = Some(message.clone());
+        }
         for Bound { sql, .. } in &trip.statements {
             database.note_settings(&sql.text);
             database.note_statement(sql);
