@@ -222,6 +222,16 @@ def serializable(order: str) -> int:
 
 
 @design
+def one_statement(order: str) -> int:
+    """One statement is not atomic. Only a unique key makes it safe."""
+    with database(autocommit=True) as db:
+        table = os.environ["TABLE"]
+        absent = f"SELECT %s::text WHERE NOT EXISTS (SELECT FROM {table} WHERE reference = %s)"
+        db.execute(f"INSERT INTO {table} (reference) {absent}", [order, order])
+    return 201
+
+
+@design
 def outbox(order: str) -> int:
     with database(autocommit=True) as db:
         if order:

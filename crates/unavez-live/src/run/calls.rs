@@ -58,7 +58,10 @@ impl Run<'_> {
         if let Transit::Delivered | Transit::LostReply = transit {
             let connection = &mut self.process(slot).connections[at];
             connection.sent = Some(transit == Transit::LostReply);
-            connection.session.send()?;
+            match transit {
+                Transit::Delivered => connection.session.send_first_half()?,
+                _ => connection.session.send()?,
+            }
             self.awaited = Some(who);
             return Ok(());
         }
@@ -164,7 +167,7 @@ impl Run<'_> {
                     }
                 }
             };
-            let Some(reply) = reply else { continue };
+            let Some(mut reply) = reply else { continue };
             let is_heard = connection.sent.take() == Some(false) && connection.client.is_some();
             connection
                 .client
@@ -176,6 +179,7 @@ impl Run<'_> {
                 connection.session.close()?;
             }
             let (service, call) = (connection.service, connection.call.take().expect("it was sent"));
+            connection.call = reply.rest.take().filter(|_| is_heard);
             completed.push(Completed { slot, who: who.clone(), service, call, is_heard, reply });
         }
         self.orphans.retain(|(_, connection)| connection.call.is_some());

@@ -86,6 +86,12 @@ pub trait Session {
     /// Passes on the call that was taken last.
     fn send(&mut self) -> Result<()>;
 
+    /// Likewise, for a client that is waiting. A call that is not atomic may stop halfway, and give the rest
+    /// as [`Reply::rest`].
+    fn send_first_half(&mut self) -> Result<()> {
+        self.send()
+    }
+
     /// What became of that call. It may be asked again until it is [`Progress::Done`].
     fn progress(&mut self) -> Result<Progress>;
 
@@ -156,6 +162,8 @@ pub struct Reply {
     pub commits: bool,
     /// The server ends the connection after it.
     pub closes: bool,
+    /// What remains of the call, if it has stopped halfway. The client hears nothing until that has run.
+    pub rest: Option<Held>,
     /// The leases whose time to live it has set.
     pub leases: Vec<Lease>,
     pub audit: Audit,
@@ -163,8 +171,8 @@ pub struct Reply {
 
 impl Reply {
     fn new(bytes: Vec<u8>, outcome: Outcome, shape: String, digest: String) -> Box<Self> {
-        let (commits, closes, leases, audit) = Default::default();
-        Box::new(Self { bytes, outcome, shape, digest, commits, closes, leases, audit })
+        let (commits, closes, rest, leases, audit) = Default::default();
+        Box::new(Self { bytes, outcome, shape, digest, commits, closes, rest, leases, audit })
     }
 }
 

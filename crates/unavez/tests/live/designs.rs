@@ -172,6 +172,15 @@ fn setup_goes_through_the_proxy_and_leaves_the_first_state() {
 }
 
 #[test]
+fn one_statement_can_race_with_itself() {
+    require_programs!();
+    for (table, expected) in [("orders", "duplicate late-request"), ("claims", "")] {
+        let file = format!("env.TABLE = '{table}'\n{DATABASE}{}", ORDERS.replace("orders", table));
+        assert_eq!(Project::design("one_statement", &file).findings(""), each("duplicate-action", expected));
+    }
+}
+
+#[test]
 fn a_deadlock_has_the_victim_that_closed_it() {
     require_programs!();
     let project = Project::design("lock_order", &format!("{DATABASE}{ORDERS}{}", orders(2)));

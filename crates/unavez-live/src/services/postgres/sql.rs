@@ -112,6 +112,13 @@ impl Sql {
         self.has(&["pg_advisory_unlock_all"]) || self.verb() == "discard" && self.has(&["all"])
     }
 
+    /// Whether it writes on the strength of a read that locks nothing, as `INSERT ... WHERE NOT EXISTS` does.
+    pub fn reads_to_write(&self, tables: &Tables) -> bool {
+        let calls = self.words.iter().any(|word| tables.functions.contains(word));
+        let has_subquery = self.words.iter().skip(1).any(|word| word == "select");
+        self.reach(tables) == Reach::Writes && (self.verb() == "merge" || has_subquery || calls)
+    }
+
     pub fn reach(&self, tables: &Tables) -> Reach {
         let names =
             |known: &std::collections::HashSet<String>| self.words.iter().any(|word| known.contains(word));

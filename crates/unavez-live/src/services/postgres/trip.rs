@@ -4,7 +4,9 @@ use std::collections::{HashMap, VecDeque};
 
 use bytes::BytesMut;
 use fallible_iterator::FallibleIterator;
+use postgres_protocol::IsNull;
 use postgres_protocol::message::backend::{Header, Message};
+use postgres_protocol::message::frontend;
 use unavez_engine::{Brackets, Outcome, Value};
 
 use super::client::{columns, part};
@@ -67,6 +69,8 @@ pub struct Trip {
     pub results: Vec<(String, Vec<Value>)>,
     /// The code and the message.
     pub error: Option<(String, String)>,
+    /// That error as it came.
+    pub error_message: Vec<u8>,
     pub changes: Vec<Change>,
     /// The status of the transaction afterwards, if the server has said.
     pub status: Option<u8>,
@@ -82,6 +86,20 @@ impl Trip {
     /// One that the server ends by saying that it is ready.
     pub fn startup(request: Vec<u8>) -> Self {
         Self { request, owed: [Owed::Ready].into(), ..Self::default() }
+    }
+
+    /// A statement of the proxy's own. A simple query would drop the client's unnamed prepared statement.
+    pub fn own(statement: &str) -> Result<Self> {
+        const NAME: &str = "unavez";
+        let mut request = BytesMut::new();
+        frontend::close(b'S', NAME, &mut request)?;
+        frontend::parse(NAME, statement, [], &mut request)?;
+        let bound = frontend::bind("", NAME, [], [(); 0], |(), _| Ok(IsNull::Yes), [], &mut request);
+        assert!(bound.is_ok(), "it has no parameter");
+        frontend::execute("", 0, &mut request)?;
+        frontend::sync(&mut request);
+        let statements = vec![Bound { sql: sql::split(statement).remove(0), ..Bound::default() }];
+        Ok(Self { statements, syncs: true, ..Self::startup(request.to_vec()) })
     }
 
     pub fn new(request: Vec<u8>, messages: Vec<Sent>, known: &mut Statements) -> Self {
@@ -151,6 +169,9 @@ impl Trip {
                 }
                 Some(message) => self.note(message, known)?,
                 None => {}
+            }
+            if header.tag() == b'E' {
+                self.error_message.clone_from(&bytes);
             }
             self.reply.extend(bytes);
         }

@@ -1,5 +1,7 @@
 //! The proxy's side of one connection to PostgreSQL.
 
+mod halves;
+
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
@@ -16,6 +18,7 @@ use super::trip::{Bound, Statements, Trip};
 use crate::services::{Held, Progress, Reply, Session, Taken, asks_for_tls, mentions, refuse_tls, unknown};
 use crate::stop::{Result, Stop};
 use crate::system::Wire;
+use halves::Half;
 
 const VERSION_3: u32 = 3 << 16;
 const CANCEL: u32 = 80_877_102;
@@ -45,6 +48,7 @@ pub struct Connection {
     /// The indices of the statements for which the trip is a step.
     steps: Vec<usize>,
     state: State,
+    half: Option<Half>,
 }
 
 /// What the server keeps for the connection.
@@ -65,8 +69,8 @@ struct State {
 
 impl Connection {
     pub fn new(database: Rc<RefCell<Database>>) -> Self {
-        let (phase, server, pid, known, trip, steps, state) = Default::default();
-        Self { database, phase, server, pid, known, trip, steps, state }
+        let (phase, server, pid, known, trip, steps, state, half) = Default::default();
+        Self { database, phase, server, pid, known, trip, steps, state, half }
     }
 
     fn unknown(&self, input: &[u8]) -> Stop {
@@ -323,6 +327,11 @@ impl Session for Connection {
         Ok(server.send(&self.trip.request)?)
     }
 
+    fn send_first_half(&mut self) -> Result<()> {
+        self.open_first_half()?;
+        self.send()
+    }
+
     fn progress(&mut self) -> Result<Progress> {
         while !self.receive()? {
             if self.wire().fill_within(GLANCE)? {
@@ -333,7 +342,7 @@ impl Session for Connection {
                 return Ok(if is_blocked { Progress::Blocked } else { Progress::Running });
             }
         }
-        self.reply().map(Progress::Done)
+        self.reply_to_half().map(Progress::Done)
     }
 
     fn close(&mut self) -> Result<()> {
