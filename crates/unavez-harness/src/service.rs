@@ -211,6 +211,12 @@ impl Message {
         Self { place, service, method, inert: false, only_reads: false }
     }
 
+    /// Whether it begins a transaction, or is made in one.
+    pub fn is_of_a_transaction(&self) -> bool {
+        let method = &self.method;
+        method.run.is_none() && (method.name == "transaction" || method.arguments.get::<Arguments>().in_block)
+    }
+
     /// All but its arguments.
     pub fn shape(&self) -> u64 {
         hash_of(&(self.place, self.service, self.method.name))

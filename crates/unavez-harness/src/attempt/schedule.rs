@@ -14,6 +14,7 @@ use super::local::{Attempt, Orphan, Purpose};
 use super::node::placed;
 use super::tree::Origin;
 use super::{Input, Remark, Revision, Sent, Why};
+use crate::service::Message;
 use crate::{Fault, mistakes};
 
 const MAX_AT_ONCE: usize = 6;
@@ -102,14 +103,14 @@ impl Attempt<'_> {
             return Err(self.refuse(|name| mistakes::too_many_at_once(name, MAX_AT_ONCE)));
         }
         // On one connection, no call overtakes one that was let go of before it.
-        let is_next = |service: usize, before: &[Orphan]| {
-            !self.model.spec.services[service].ordered
-                || before.iter().all(|it| it.message.service != service)
+        let is_next = |message: &Message, before: &[Orphan]| {
+            let mut before = before.iter().map(|it| &it.message).filter(|it| it.service == message.service);
+            !before.any(|earlier| self.keeps_order(earlier) || self.keeps_order(message))
         };
-        let unsent = unsent.into_iter().filter(|sent| is_next(sent.message.service, orphans));
+        let unsent = unsent.into_iter().filter(|sent| is_next(&sent.message, orphans));
         let mut sendable: Vec<Purpose> = unsent.cloned().map(Purpose::Call).collect();
         let next_orphans =
-            orphans.iter().enumerate().filter(|&(at, it)| is_next(it.message.service, &orphans[..at]));
+            orphans.iter().enumerate().filter(|&(at, it)| is_next(&it.message, &orphans[..at]));
         sendable.extend(next_orphans.map(|(_, orphan)| Purpose::Orphan(orphan.clone())));
 
         if sendable.len() + replies == 0 {
@@ -126,10 +127,7 @@ impl Attempt<'_> {
         let choice = env.choose(replies + sendable.len())?;
         Ok(match choice.checked_sub(replies) {
             Some(choice) => Turn::Send(sendable.swap_remove(choice)),
-            None => {
-                self.local.ticks = 0;
-                Turn::Tell(Input::Reply(self.local.held.remove(choice)))
-            }
+            None => Turn::Tell(Input::Reply(self.local.held.remove(choice))),
         })
     }
 
@@ -183,7 +181,7 @@ impl Attempt<'_> {
         };
         for sent in &history.pause.cancelled {
             match local.held.iter().position(|reply| reply.sent == *sent) {
-                Some(at) => (_, local.ticks) = (local.held.remove(at), 0),
+                Some(at) => drop(local.held.remove(at)),
                 // It may have been on the wire already, or not.
                 None if !sent.message.inert && env.choose(2)? == 1 => {
                     local.orphans.push(orphan(&sent.message, false))
@@ -191,12 +189,19 @@ impl Attempt<'_> {
                 None => {}
             }
         }
+        if !local.held.iter().any(|reply| reply.is_slow) {
+            local.ticks = 0;
+        }
         local.orphans.extend(history.pause.detached.iter().map(|message| orphan(message, true)));
-        let is_ordered = |orphan: &mut Orphan| self.model.spec.services[orphan.message.service].ordered;
-        let ordered: Vec<Orphan> = local.orphans.extract_if(.., is_ordered).collect();
-        local.orphans = [sorted(std::mem::take(&mut local.orphans)), ordered].concat();
         (local.is_adopted, local.is_on_time) = (true, true);
+        if !self.local.orphans.iter().any(|orphan| self.keeps_order(&orphan.message)) {
+            self.local.orphans = sorted(std::mem::take(&mut self.local.orphans));
+        }
         Ok(())
+    }
+
+    fn keeps_order(&self, message: &Message) -> bool {
+        self.model.spec.services[message.service].ordered || message.is_of_a_transaction()
     }
 
     fn ending(&self) -> Stop {

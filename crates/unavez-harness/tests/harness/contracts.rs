@@ -191,3 +191,106 @@ fn a_table_finds_a_lost_update_without_an_invariant() {
     harness.max_faults(0);
     assert_eq!(findings(harness), ["false-confirmation"]);
 }
+
+#[test]
+fn a_timeout_around_a_transaction_rolls_it_back_or_leaves_its_commit_open() {
+    let on_timeout = |answer| {
+        let mut harness = Harness::new();
+        let db = harness.postgres("db");
+        let place = async move |request: Request| {
+            let work = async {
+                let transaction = db.begin().await?;
+                if transaction.table("orders").insert_or_ignore(&request.id, &true).await? {
+                    transaction.act(&request).await?;
+                }
+                transaction.commit().await
+            };
+            match tokio::time::timeout(Duration::from_secs(5), work).await {
+                Ok(result) => Ok(result.map(|()| Answer::Done)?),
+                Err(_) => Ok(answer),
+            }
+        };
+        harness.request(Request::new("order-1").may_reject()).max_faults(1).handler("place", place).does(db);
+        findings(harness)
+    };
+    assert_eq!(on_timeout(Answer::Retry), [""; 0]);
+    assert!(on_timeout(Answer::Rejected).contains(&"false-rejection with pause".to_owned()));
+}
+
+#[test]
+fn two_relays_share_an_outbox_only_if_they_lock_its_rows() {
+    let relaying = |locks: bool| {
+        let mut harness = Harness::new();
+        let (db, mail) = (harness.postgres("db"), harness.provider("mail"));
+        let relay = async move || {
+            let transaction = db.begin().await?;
+            let outbox = transaction.table::<bool>("outbox");
+            let due = if locks { outbox.select().for_update().skip_locked() } else { outbox.select() };
+            for id in due.limit(1).fetch().await?.keys() {
+                mail.act(id).await?;
+                assert!(outbox.delete(id).await? || !locks);
+            }
+            Ok(transaction.commit().await?)
+        };
+        harness.row(db.table("outbox"), "welcome", &true).max_faults(0).job("relay", relay).workers(2);
+        findings(harness)
+    };
+    assert_eq!(relaying(true), [""; 0]);
+    assert_eq!(relaying(false), ["duplicate-action"]);
+}
+
+/// The handles name the contracts' methods and keywords as texts, which only a call can check.
+#[test]
+fn every_other_method_of_a_handle_fits_its_contract() {
+    let mut harness = Harness::new();
+    let (db, redis, fifo) = (
+        harness.postgres_at("db", Isolation::Serializable),
+        harness.redis("redis"),
+        harness.sqs_fifo("fifo"),
+    );
+    let queue = harness.queue("queue");
+    let calls = async move || {
+        let transaction = db.begin().await?;
+        transaction.advisory_xact_lock("a").await?;
+        assert!(transaction.try_advisory_xact_lock("b").await?);
+        assert_eq!(transaction.nextval("ids").await?, 1);
+        transaction.rollback().await?;
+        assert!(db.try_advisory_lock("a").await? && db.advisory_unlock("a").await?);
+
+        redis.set("k", 7, None).await?;
+        assert_eq!(redis.get("k").await?, Some(7));
+        assert!(redis.pexpire("k", Duration::from_secs(9)).await? && redis.delete("k").await?);
+        assert!(redis.set_nx("k", "mine", None).await? && !redis.set_nx("k", "theirs", None).await?);
+        assert!(
+            !redis.compare_and_delete("k", "theirs").await? && redis.compare_and_delete("k", "mine").await?
+        );
+
+        fifo.send_fifo(&7, "group", "first").await?;
+        let (body, receipt) = fifo.receive().await?;
+        fifo.delete(&receipt).await?;
+        queue.send(body).await?;
+        assert_eq!(queue.receive().await?, 7);
+        queue.ack(7).await?;
+        panic!("all is well");
+    };
+    harness.max_faults(0).task("calls", calls);
+    let outcome = harness.explore();
+    assert!(outcome.to_string().contains("all is well"), "{outcome}");
+
+    let mut harness = Harness::new();
+    let stripe = harness.stripe("stripe");
+    let calls = async move |request: Request| {
+        let unused = stripe.create_payment_intent(&request, false, None).await?;
+        assert_eq!(stripe.cancel_payment_intent(&unused.id, None).await?.status, "canceled");
+        let intent = stripe.create_payment_intent(&request, false, Some("create")).await?;
+        let intent = stripe.confirm_payment_intent(&intent.id, Some("confirm")).await?;
+        assert_eq!(stripe.list_payment_intents(&request).await?[0], intent);
+        assert_eq!(stripe.search_payment_intents(&request).await?.len(), 2);
+        stripe.create_refund(&request, Some("refund")).await?;
+        assert_eq!(stripe.create_charge(&request, None).await?.status, "succeeded");
+        panic!("all is well");
+    };
+    harness.request("order-1").max_faults(0).handler("calls", calls).does_nothing().may_repeat(stripe);
+    let outcome = harness.explore();
+    assert!(outcome.to_string().contains("all is well"), "{outcome}");
+}

@@ -300,3 +300,50 @@ fn an_instant_that_means_something_outside_its_attempt_is_refused() {
     let since_start = task(async move |db| Ok(db.put("at", start.elapsed().as_secs() as u32).await?));
     assert_refused(since_start.0, "passes an `Instant` on");
 }
+
+#[test]
+fn a_heartbeat_beside_the_work_ends() {
+    let mut harness = Harness::new();
+    let (beats, payments) = (harness.table("beats"), harness.provider("payments"));
+    let charge = async move |request: Request| {
+        let heartbeat = tokio::spawn(async move {
+            let mut interval = tokio::time::interval(LIMIT);
+            loop {
+                interval.tick().await;
+                _ = beats.put("alive", ()).await;
+            }
+        });
+        let result = payments.act_with_key(&request, &request.id).await;
+        heartbeat.abort();
+        Ok(result.map(|()| Answer::Done)?)
+    };
+    harness.request("order-1").max_faults(1).handler("charge", charge).does(payments).workers(1);
+    harness.assume_no([Fault::KeyExpiry], "").max_calls(60);
+    harness.check();
+}
+
+#[test]
+fn an_endless_loop_that_reads_the_clock_ends_at_a_checkpoint_or_a_timeout() {
+    for has_checkpoint in [true, false] {
+        let mut harness = Harness::new();
+        let due = harness.table("due");
+        harness.task("schedule", async move || Ok(_ = due.insert("mail", seconds() + 3600).await?));
+        let poll = async move || -> Result<(), Failure> {
+            loop {
+                if has_checkpoint {
+                    checkpoint(());
+                }
+                let now = seconds();
+                if due.get("mail").await?.is_some_and(|at| at != 0 && at <= now) {
+                    due.put("mail", 0).await?;
+                }
+                sleep(LIMIT).await;
+            }
+        };
+        harness.job("poll", async move || {
+            if has_checkpoint { poll().await } else { timeout(LIMIT + LIMIT / 2, poll()).await? }
+        });
+        harness.max_faults(1).eventually("sent", move |world| due.rows(world).get("mail") == Some(&0));
+        harness.check();
+    }
+}

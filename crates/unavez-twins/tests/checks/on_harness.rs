@@ -187,3 +187,22 @@ fn the_protocol_holds_with_a_provider_that_declines() {
     harness(Design::Sound, false, true).check();
     harness(Design::Sound, true, true).check();
 }
+
+#[test]
+fn a_pass_over_two_records_at_once_holds() {
+    let mut harness = Harness::new();
+    let (store, payments) = (harness.service("store", Rows::new("rows")), harness.provider("payments"));
+    let fakes = Fakes { store, payments, desk: harness.operator("desk"), keys: true };
+    let driver = move || Driver {
+        policy: impatient_policy(true),
+        store: fakes,
+        provider: fakes,
+        desk: fakes,
+        clock: || Time(0),
+    };
+    let charge = async move |request| Ok(answer(&driver().handle(order(&request)).await?));
+    harness.handler("charge", charge).does(payments);
+    harness.job("reconcile", async move || Ok(_ = driver().reconcile().await?));
+    harness.max_faults(0);
+    harness.check();
+}
