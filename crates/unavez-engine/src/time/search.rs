@@ -17,7 +17,7 @@ use crate::run::Failure;
 pub const ANY_ZONE_COVERS: Mutant = Mutant("a mode keeps the first zone that reaches it");
 
 /// The nodes that a search gets before it first starts again with better horizons.
-const FIRST_ROUND: usize = 2000;
+const FIRST_ROUND: usize = 30_000;
 
 pub struct Node {
     pub mode: ModeId,
@@ -75,23 +75,26 @@ impl<'a, 'm> Search<'a, 'm> {
 
     /// Visits every zone. False if it met an error in the model, a limit, or more than `effort` nodes.
     pub fn explore(&mut self, effort: usize) -> bool {
-        self.explore_until(effort, |failure| *failure == Failure::Error)
+        self.explore_until(effort, false)
     }
 
-    /// The same, but it ends at the first failure that is `fatal`.
-    pub fn explore_until(&mut self, effort: usize, fatal: impl Fn(&Failure) -> bool) -> bool {
+    /// The same. One that is `hasty` ends at any failure, and does not start again if it finds none: its zones
+    /// may then hold more than can happen, which still proves that nothing fails.
+    pub fn explore_until(&mut self, effort: usize, hasty: bool) -> bool {
         let mut patience = FIRST_ROUND;
         self.restart();
         loop {
             let next = self.next();
             next.into_iter().for_each(|node| self.expand(node));
-            let error = self.witnesses.iter().find(|witness| fatal(&witness.failure));
+            let error = self.witnesses.iter().find(|witness| hasty || witness.failure == Failure::Error);
             let is_real = error.map(|error| self.start.follow(self.machine, &error.path).is_some());
             if is_real == Some(true) || self.machine.budget.poll().is_some() || self.machine.is_truncated() {
                 return false;
             }
-            if self.horizons.is_stale && (next.is_none() || self.nodes.len() > patience || error.is_some()) {
-                patience = patience.max(2 * self.nodes.len());
+            if self.horizons.is_stale
+                && (next.is_none() && !hasty || self.nodes.len() > patience || error.is_some())
+            {
+                patience = patience.max(4 * self.nodes.len());
                 self.restart();
             } else if next.is_none() || self.work > effort {
                 return next.is_none();

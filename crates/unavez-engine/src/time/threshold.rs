@@ -1,6 +1,6 @@
 //! Finds the value at which a constant changes the verdict, by searching the model again with others.
 //!
-//! It goes outwards from the present value in growing strides, and then halves the gap. All of it happens on
+//! It goes outwards from the present value in growing strides, and then narrows the gap. All of it happens on
 //! one thread and within a number of zones, so the result is the same everywhere.
 
 use super::search::Search;
@@ -13,6 +13,10 @@ use crate::value::Float;
 
 /// The zones that the searches for one report may make together.
 const EFFORT: usize = 150_000;
+/// A constant is left alone if its share of those would not pay for this many searches.
+const FEWEST_SEARCHES: u64 = 4;
+/// What loading the model again counts as.
+const LOADING: usize = 100;
 /// How far it looks from the present value, as factors.
 const STRIDES: [i64; 4] = [2, 32, 1 << 10, 1 << 17];
 /// Values are counted in millionths.
@@ -26,6 +30,8 @@ struct Trials<'a> {
     /// Whether the model holds as it is.
     holds: bool,
     effort: usize,
+    /// What the last search cost that failed, and the last that held.
+    costs: [i64; 2],
 }
 
 /// The thresholds of the constants that can be durations, as far as the effort reaches.
@@ -36,7 +42,11 @@ pub fn thresholds(machine: &Machine, report: &Report) -> Vec<Threshold> {
     let (mut found, mut left) = (Vec::new(), EFFORT);
     for (done, (name, value)) in constants.iter().enumerate() {
         let share = left / (constants.len() - done);
-        let mut trials = Trials { machine, name, holds: report.verdict() == Verdict::Holds, effort: share };
+        if (share as u64) < FEWEST_SEARCHES * report.states {
+            continue;
+        }
+        let mut trials =
+            Trials { machine, name, holds: report.verdict() == Verdict::Holds, effort: share, costs: [1, 1] };
         found.extend(trials.around((value * ONE as f64).round() as i64));
         left -= share - trials.effort;
     }
@@ -64,7 +74,11 @@ impl Trials<'_> {
             }
         };
         while (far - near).abs() >= 2 * unit {
-            let middle = near + (far - near) / unit / 2 * unit;
+            // A search that fails mostly ends early, so a guess on that side is the cheaper one.
+            let (cost, gap) = (self.costs[usize::from(!self.holds)], (far - near) / unit);
+            let sixteenths =
+                (16 * (self.costs[0] + self.costs[1] - cost) / (self.costs[0] + self.costs[1])).clamp(1, 15);
+            let middle = near + gap.signum() * (gap.abs() * sixteenths / 16).clamp(1, gap.abs() - 1) * unit;
             *(if self.differs(middle)? { &mut far } else { &mut near }) = middle;
         }
         let (holds_at, fails_at) = if self.holds { (near, far) } else { (far, near) };
@@ -97,15 +111,22 @@ impl Trials<'_> {
         }
         let start = Timeline::new(&machine, &state)?;
         let mut search = Search::new(&machine, &start, machine.spec.max_faults);
-        let explored = search.explore_until(self.effort, |_| true);
-        self.effort = self.effort.saturating_sub(search.work);
-        match search.witnesses.first() {
-            Some(first) => {
-                start.follow(&machine, &first.path).filter(|_| first.failure != Failure::Error).map(|_| false)
-            }
-            None if explored && search.frozen()?.is_empty() => Some(search.losses(true)?.is_empty()),
-            None => None,
+        let mut verdict = judge(&mut search, self.effort);
+        if verdict != Some(true) && search.witnesses.is_empty() && search.horizons.is_stale {
+            verdict = judge(&mut search, self.effort).filter(|&holds| holds || !search.horizons.is_stale);
         }
+        self.effort = self.effort.saturating_sub(LOADING + search.work);
+        verdict.inspect(|&holds| self.costs[usize::from(holds)] = (LOADING + search.work) as i64)
+    }
+}
+
+fn judge(search: &mut Search, effort: usize) -> Option<bool> {
+    let explored = search.explore_until(effort, true);
+    match search.witnesses.first() {
+        Some(first) if first.failure == Failure::Error => None,
+        Some(first) => search.start.follow(search.machine, &first.path).map(|_| false),
+        None if explored && search.frozen()?.is_empty() => Some(search.losses(true)?.is_empty()),
+        None => None,
     }
 }
 

@@ -39,7 +39,7 @@ fn the_examples_have_their_thresholds() {
         ("LEASE", 30.001, 30.0),
         ("LIMIT", 630.0, 629.999),
         ("RETRY_HOURS", 23.0, 24.0),
-        ("EVERY_MINUTES", 1.0, 2.0),
+        ("EVERY_MINUTES", 479.0, 480.0),
     ];
     assert_eq!(thresholds, expected.map(|(name, holds, fails)| (name.to_owned(), holds, fails)));
 }

@@ -10,7 +10,8 @@ use crate::style::Lang;
 enum Activity {
     Call,
     PausedCall,
-    Sleep,
+    /// With its whole duration, if that is known.
+    Sleep(Option<Seconds>),
 }
 
 /// Where the time went, for the last limit that ran out in a finding's trace.
@@ -40,7 +41,11 @@ pub(super) fn explain(spec: &Spec, finding: &Finding, lang: Lang) -> Option<Stri
                 lang.all_of(phrases(&parts, lang)),
             ));
         }
-        None => sentences.extend((over..steps.len()).find_map(|at| comeback(spec, steps, at, lang))),
+        None => {
+            let harmful = steps.last().and_then(|last| last.attempt.as_ref());
+            let later = (limit.step..steps.len()).rev().filter(|&at| steps[at].attempt.as_ref() == harmful);
+            sentences.extend(later.filter_map(|at| comeback(spec, steps, at, lang)).next());
+        }
     }
     Some(sentences.join(" "))
 }
@@ -76,15 +81,15 @@ fn activities(
             Action::Pause => next = Activity::PausedCall,
             Action::Call { outcome: Some(unavez_engine::Outcome::Waits), .. } => {}
             _ => {
-                let is_sleep = matches!(step.action, Action::Sleep { .. });
-                add(if is_sleep { Activity::Sleep } else { next }, began, until(step));
+                let slept = if let Action::Sleep { duration } = step.action { Some(duration) } else { None };
+                add(slept.map_or(next, |whole| Activity::Sleep(Some(whole))), began, until(step));
                 (began, next) = (until(step), Activity::Call);
             }
         }
     }
     if began < end {
         let running = finding.end.attempts.iter().find(|it| it.attempt == *attempt)?;
-        add(if running.is_asleep() { Activity::Sleep } else { next }, began, end);
+        add(if running.is_asleep() { Activity::Sleep(None) } else { next }, began, end);
     }
     Some(parts)
 }
@@ -95,8 +100,11 @@ fn phrases(parts: &[(Activity, Seconds)], lang: Lang) -> Vec<String> {
     let phrase = |alike: &[(Activity, Seconds)]| match (alike[0], alike.len()) {
         ((Activity::Call, duration), 1) => lang.one_call(duration),
         ((Activity::Call, duration), count) => lang.several_calls(count, duration),
-        ((Activity::Sleep, duration), 1) => lang.one_sleep(duration),
-        ((Activity::Sleep, duration), count) => lang.several_sleeps(count, duration),
+        ((Activity::Sleep(whole), part), 1) if whole != Some(part) => {
+            whole.map_or_else(|| lang.sleep_so_far(part), |whole| lang.part_of_sleep(part, whole))
+        }
+        ((Activity::Sleep(_), duration), 1) => lang.one_sleep(duration),
+        ((Activity::Sleep(_), duration), count) => lang.several_sleeps(count, duration),
         ((Activity::PausedCall, duration), _) => lang.one_paused_call(duration),
     };
     parts.chunk_by(is_alike).map(phrase).collect()

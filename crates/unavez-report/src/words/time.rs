@@ -22,6 +22,8 @@ phrases! {
     one_call(duration) => "a call of {duration}", "una llamada de {duration}";
     several_calls(count, duration) => "{count} calls of {duration}", "{count} llamadas de {duration}";
     one_sleep(duration) => "a sleep of {duration}", "una espera de {duration}";
+    part_of_sleep(part, whole) => "the first {part} of a sleep of {whole}", "los primeros {part} de una espera de {whole}";
+    sleep_so_far(part) => "the first {part} of a sleep", "los primeros {part} de una espera";
     several_sleeps(count, duration) => "{count} sleeps of {duration}", "{count} esperas de {duration}";
     one_paused_call(duration) => "a paused call of {duration}", "una llamada pausada de {duration}";
     delivered_again(number, after) =>
