@@ -12,9 +12,12 @@ const OWN: &str = "crates/unavez-bench/models";
 /// The median and the slowest check of the models in each folder.
 pub fn models(unavez: &Path) -> Result<()> {
     println!("\n| Models | Median | Slowest |\n|---|---|---|");
-    for (folder, most_for_median, most) in
-        [("models", 0.01, 0.1), ("models/incidents", 0.01, 0.1), ("models/recipes", 2.0, 2.0)]
-    {
+    for (folder, most_for_median, most) in [
+        ("models", 0.01, 0.1),
+        ("models/incidents", 0.01, 0.1),
+        ("models/recipes", 2.0, 2.0),
+        ("models/time", 1.0, 1.0),
+    ] {
         let mut costs = Vec::new();
         for model in models_in(folder)? {
             let name = model.file_name().unwrap_or_default().display();

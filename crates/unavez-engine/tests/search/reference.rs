@@ -63,7 +63,8 @@ proptest! {
 #[test]
 fn both_searches_agree_on_the_examples_with_one_fault() {
     let mut compared = 0;
-    for example in unavez_models::ALL {
+    // This plain search has no clock. Models with timing have their own.
+    for example in unavez_models::ALL.iter().filter(|example| !example.text.contains("\ntiming(")) {
         let model = load_with_faults(example.text, Some(1));
         if let Some(expected) = reference::search(&model, MOST_STATES) {
             assert_eq!(Essence::from(check(&model, &one_thread())), expected, "{}", example.path);
