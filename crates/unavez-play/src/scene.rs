@@ -1,7 +1,6 @@
 //! All that there is to show of a run.
 
 use serde::Serialize;
-use unavez_engine::Report;
 use unavez_report::{Drawing, JsonState, Line, MarginNote, Story};
 
 use crate::moves::{Mover, movers};
@@ -44,14 +43,7 @@ impl Game<'_> {
             let shown = &choices[..choices.len().min(MOST_CHOICES)];
             let finding = self.damage(start, run, position)?;
             // A cause is named only once the run has been tried with its remedy.
-            let mut report = Report { findings: Vec::from_iter(finding), ..Report::default() };
-            if spec.timing.is_none() {
-                report = start.explain(report);
-            }
-            let mut story = report.findings.into_iter().next().map(|mut finding| {
-                finding.counterfactuals.what_if.clear();
-                unavez_report::story_as_taken(spec, &finding, lang)
-            });
+            let mut story = finding.map(|it| unavez_report::story_as_taken(spec, &start.rerun(it), lang));
             let notes =
                 story.iter().flat_map(|story| unavez_report::margin_notes(spec, story, lang)).collect();
             let mut lines = unavez_report::lines(spec, steps, lang);
