@@ -31,10 +31,14 @@ impl Lesson {
         let repair = self.repair.as_ref().map(|repair| Definitions::of(&repair.text));
         // What the lesson's own repair defines anew is the learner's to change as well.
         let is_open = |name: &str| repair.as_ref().is_some_and(|it| it.has(name) && !it.agree(&before, name));
-        let redefined: Vec<String> = (judges(old.spec()))
+        let mut redefined: Vec<String> = (judges(old.spec()))
             .filter(|name| after.has(name) && !after.agree(&before, name) && !is_open(name))
             .map(str::to_owned)
             .collect();
+        // With no clock a lease runs out only by a fault, which the lesson may have left out.
+        if old.spec().timing.is_some() && new.spec().timing.is_none() {
+            redefined.push("timing".to_owned());
+        }
         let asserts = before.asserts_missing_from(&after);
 
         let is_fair = terms.is_empty() && redefined.is_empty() && asserts.is_empty();
