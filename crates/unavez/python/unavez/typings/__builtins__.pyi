@@ -31,6 +31,15 @@ UNKNOWN: Final[_Answer]
 RETRY: Final[_Answer]
 """Not final: the sender delivers the request again."""
 
+SECOND: Final[int]
+"""Durations are seconds."""
+MINUTE: Final[int]
+"""60 seconds."""
+HOUR: Final[int]
+"""3,600 seconds."""
+DAY: Final[int]
+"""86,400 seconds."""
+
 class Timeout(Exception):
     """A call got no reply. It may have taken effect, or may still."""
 
@@ -52,6 +61,11 @@ def handler(
     in `undoes` stands. The services in `may` can act without any promise.
     """
 
+def timing(
+    call: float, late: float | None = None, pause: float | None = None, retries_for: float | None = None
+) -> None:
+    """Gives the model a clock: the seconds that a call, a late request, a pause and the retries can take."""
+
 def part(service: Any, name: Any, /, *names: Any) -> Any:
     """For `does`, `later` and `undoes`: the service's action for `(req, name, ...)`."""
 
@@ -60,7 +74,7 @@ def job(function: _F, /) -> _F:
     """A function that starts over and over: a reconciler, a relay, a consumer."""
 
 @overload
-def job(*, workers: int = 1) -> Callable[[_F], _F]: ...
+def job(*, workers: int = 1, every: float | None = None) -> Callable[[_F], _F]: ...
 @overload
 def task(function: _F, /) -> _F:
     """A function that each worker runs until it has returned once."""
@@ -109,6 +123,15 @@ def unique() -> Any:
 
 def attempt() -> Any:
     """The opaque identity of this attempt or, in a method, of its caller."""
+
+def now() -> Any:
+    """The present moment, in a model with `timing`. It can be stored, moved by seconds and compared."""
+
+def expiry(seconds: float | bool | None) -> Any:
+    """The moment at which a limit that starts now runs out. None unless it is a number and the model has `timing`."""
+
+def due(moment: Any) -> None:
+    """In an event: it happens exactly at that moment."""
 
 def sleep(*duration: Any, **options: Any) -> None:
     """Lets others run for a while."""

@@ -27,4 +27,4 @@ class InternalServerError(ClientError, Timeout):
     """A 500, which says no more than a timeout, but is caught by `except ClientError`."""
 
 def send_with_retries(send: Any, resends: Any, reads: Any = False) -> Any:
-    """The `__client__` of an AWS service. A call that only `reads` gains nothing from being resent."""
+    """The `__client__` of an AWS service. A call that only `reads` is harmless when late, and gains nothing from a resend."""

@@ -13,10 +13,12 @@ After a timeout the SDK sends a write again without a word, so it can be applied
 because of its own first try. See `botocore`.
 
 An item written with `ttl`, in seconds, gets two attributes: "_expires" stands for its timestamp, and
-"expired" for comparing that with the time. An item that is read and put back keeps them. [5] A ttl
-under an hour is a lease, which runs out at any time after the attempt that set it has ended, or if
-that attempt never got the reply. A longer one is meant to outlast the retries. An expired item
-stays, for reads and for conditions, until it is deleted some time later. [5]
+"expired" for comparing that with the time. An item that is read and put back keeps them. An expired
+item stays, for reads and for conditions, until it is deleted some time later. [5]
+
+With `timing`, "expired" turns true exactly when the ttl ends, and a client token lasts at least ten
+minutes. Without, a ttl under an hour is a lease, which runs out at any time after the attempt that
+set it has ended, or if that attempt never got the reply. A longer one is meant to outlast the retries.
 
 Faults
   replica-lag           A copy misses this write. Any later read that is not consistent may return
@@ -48,8 +50,6 @@ from __builtins__ import *
 from botocore import BotoCoreError as BotoCoreError
 from botocore import ClientError as ClientError
 from botocore import send_with_retries as send_with_retries
-
-HOUR: Any
 
 LONG: Any
 
@@ -144,7 +144,7 @@ class DynamoDB:
     def _apply(self, actions: Any, does: Any) -> Any: ...
 
     def _timestamp(self, old: Any, ttl: Any) -> Any:
-        """A lease is known by the attempt that it waits for."""
+        """A moment in a list or, without `timing`, LONG or the attempt that a lease waits for."""
 
     def _expiring(self, item: Any, timestamp: Any) -> Any: ...
 

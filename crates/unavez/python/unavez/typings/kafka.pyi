@@ -12,7 +12,7 @@
 Each attempt is one producer and one consumer. A record is a dict with "topic", "partition",
 "offset", "key", "value" and the reader's "group". Predicates read `kafka.log[topic, partition]`, a
 list of `(key, value)`, and `kafka.committed[group, topic, partition]`. This contract follows the
-documentation and was not run against a broker.
+documentation and was not run against a broker. `timing` changes none of its faults.
 
 Faults
   crash             Also: a process dies with records in its buffer, even after it has answered. [1]

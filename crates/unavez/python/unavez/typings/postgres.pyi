@@ -86,6 +86,8 @@ class Postgres:
 
     With `pool=False` a connection closes some time after its attempt has ended.
     """
+    _WATCHERS: Any
+    _is_watched: Any
     ahead: Any
     closing: Any
     failed: Any

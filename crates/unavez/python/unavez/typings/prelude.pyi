@@ -15,7 +15,11 @@ class Table:
 
     A write with `does=req` is itself the action for that request. If such a `put` rests on a `get` or
     `scan` that is out of date, it is a lost update: it reverses the actions of other ids that it wipes out.
+
+    `pruned` and `lease` are True, or a number of seconds.
     """
+    _kept_until: Any
+    _lease_ends: Any
     earlier: Any
     leases: Any
     pruned: Any
@@ -46,10 +50,10 @@ class Table:
         """Remove the row, if there is one."""
 
     def lease_runs_out(self) -> Any:
-        """A leased row goes once its holder has ended, or sooner if the holder pauses."""
+        """A leased row goes when its time is up. With no time: once its holder has ended, or sooner if it pauses."""
 
     def row_is_pruned(self) -> Any:
-        """With `pruned=True`, any row may be cleaned away."""
+        """With `pruned`, a row may be cleaned away: that long after its last write or, if it is True, at any time."""
 
     def _write(self, key: Any, row: Any, does: Any = None, unconditional: Any = False) -> Any: ...
 
@@ -64,11 +68,14 @@ class Provider:
 
     Its methods take a request, a request's id, a part such as `(req, "receipt")`, or any other name.
     """
+    _kept_until: Any
+    _keys_last: Any
     declines: Any
     done: Any
     keys: Any
 
-    def __init__(self, declines: Any = False) -> None: ...
+    def __init__(self, declines: Any = False, keys_last: Any = None) -> None:
+        """`keys_last` is the seconds for which it keeps a key, from its first use."""
 
     def act(self, req: Any, key: Any = None) -> Any:
         """Perform the action. A known key replays its first outcome instead."""
@@ -80,16 +87,21 @@ class Provider:
         """Reverse the action. Its key stays used, so acting with it again does nothing."""
 
     def key_expires(self) -> Any:
-        """The provider forgets an idempotency key."""
+        """The provider forgets an idempotency key: once its time is up or, with no time, as a fault."""
 
 class Queue:
     """An unordered at-least-once queue. A message that is not acknowledged comes back."""
+    _hidden_until: Any
+    _visibility: Any
     copies: Any
     ready: Any
     taken: Any
 
-    def __init__(self, copies: Any = 2) -> None:
-        """Copies of one message beyond `copies` are merged, so a relay that resends is finite."""
+    def __init__(self, copies: Any = 2, visibility: Any = None) -> None:
+        """Copies of one message beyond `copies` are merged, so a relay that resends is finite.
+
+        `visibility` is the seconds for which a taken message stays hidden.
+        """
 
     def send(self, message: Any) -> Any:
         """Add a message."""
@@ -101,7 +113,9 @@ class Queue:
         """Remove a message for good, if this attempt still holds it."""
 
     def message_comes_back(self) -> Any:
-        """A taken message is ready again once its holder has ended, or sooner if the holder pauses."""
+        """A taken message is ready again when its time is up. With no time: once its holder has ended, or sooner if it pauses."""
+
+    def _release(self, message: Any, holder: Any) -> Any: ...
 
 class Operator:
     """A person who waits until nothing is in flight, finds out what happened and settles it."""

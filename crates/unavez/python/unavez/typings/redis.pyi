@@ -9,8 +9,9 @@
 Each command is atomic. After a timeout redis-py reconnects and sends the command again without a
 word, so it can run twice, and a late one can be overtaken. [6] Predicates read `cache.keys`.
 
-A time to live under an hour is a lease, which runs out at any time after the attempt that set it has
-ended, or if that attempt never got the reply. A longer one is meant to outlast the retries.
+With `timing`, a key goes exactly when its time to live ends, and with no fault. Without, one under an
+hour is a lease, which runs out at any time after the attempt that set it has ended, or if that
+attempt never got the reply. A longer one is meant to outlast the retries.
 
 Faults
   pause       A lease runs out while the attempt that set it is still running. [1]
@@ -37,7 +38,7 @@ Left out
 from typing import Any
 from __builtins__ import *
 
-HOUR: Any
+LONG_FROM: Any
 
 LONG: Any
 

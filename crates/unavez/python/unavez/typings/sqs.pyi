@@ -8,11 +8,13 @@
         body, receipt_handle = queue.receive_message()
         queue.delete_message(receipt_handle)
 
-A body is any value. Predicates read `queue.messages.values()` and `queue.dead_letters.values()`. A
-visibility timeout runs out at any time after the attempt that received the message has ended, or if
-that attempt never got the reply. After a timeout the SDK sends a call again without a word, so one
-`send_message` can add two messages. See `botocore`. This contract follows the documentation and was
-not run against the service.
+A body is any value. Predicates read `queue.messages.values()` and `queue.dead_letters.values()`. After
+a timeout the SDK sends a call again without a word, so one `send_message` can add two messages. See
+`botocore`. This contract follows the documentation and was not run against the service.
+
+With `timing`, a message is hidden for exactly `visibility_timeout` seconds, and a deduplication id
+lasts at least five minutes. Without, a visibility timeout runs out at any time after the attempt
+that received the message has ended, or if that attempt never got the reply.
 
 Faults
   pause       The visibility timeout runs out while the receiver is still running. [2]
@@ -50,17 +52,20 @@ class _Queue:
     in_flight: Any
     max_receive_count: Any
     messages: Any
+    notices_lost_receives: Any
     receives: Any
     resends: Any
+    visibility_timeout: Any
 
-    def __init__(self, max_receive_count: Any, resends: Any) -> None: ...
+    def __init__(self, max_receive_count: Any, resends: Any, visibility_timeout: Any) -> None: ...
 
     def __client__(self, send: Any, method: Any, arguments: Any) -> Any: ...
 
     def change_message_visibility(self, receipt_handle: Any, visibility_timeout: Any) -> Any:
-        """0 makes the message visible at once. An extension cannot rule out a `pause`. [2]
+        """0 makes the message visible at once. Another number is a new timeout, from now. [2]
 
-        Raises InvalidParameterValue if the timeout has already run out.
+        Raises InvalidParameterValue if the old one has run out. Without `timing`, an extension cannot
+        rule out a `pause`.
         """
 
     def receive_dead_letter(self) -> Any:
@@ -96,7 +101,7 @@ class StandardQueue(_Queue):
     """
     copies: Any
 
-    def __init__(self, copies: Any = 3, max_receive_count: Any = None, resends: Any = True) -> None: ...
+    def __init__(self, copies: Any = 3, max_receive_count: Any = None, resends: Any = True, visibility_timeout: Any = 30) -> None: ...
 
     def send_message(self, body: Any) -> Any:
         """Adds a message, even if an equal one is there."""
@@ -118,7 +123,7 @@ class FifoQueue(_Queue):
     deduplication_ids: Any
     groups: Any
 
-    def __init__(self, content_based_deduplication: Any = False, max_receive_count: Any = None, resends: Any = True) -> None: ...
+    def __init__(self, content_based_deduplication: Any = False, max_receive_count: Any = None, resends: Any = True, visibility_timeout: Any = 30) -> None: ...
 
     def send_message(self, body: Any, message_group_id: Any, message_deduplication_id: Any = None) -> Any:
         """A known deduplication id is accepted and dropped, even after the first was deleted. [4]

@@ -14,6 +14,10 @@ After a timeout the SDK may send a call again without a word, under the caller's
 own. A call that overlaps another with the same key gets IdempotencyKeyInUse, with no fault. [1] [7]
 A call whose caller crashes or gives up while Stripe works on it still goes through.
 
+With `timing`, a key lasts at least 24 hours and an authorization at least 7 days, and then either
+can go with no fault. A call that overlaps another waits, so it can take longer than `call`. The
+other faults stay faults.
+
 Faults
   decline               The card is declined: CardError, which the key replays. That a decline is
                         stored follows from [1]; a sentence that says so is unconfirmed.
@@ -97,6 +101,7 @@ class Stripe:
     charges: Any
     copies: Any
     deliveries: Any
+    ends: Any
     events: Any
     in_progress: Any
     keys: Any
@@ -210,6 +215,8 @@ class Stripe:
         """The SDK's key makes a resend harmless. What is new to the caller is only how it can fail."""
 
     def _complete(self, call: Any, key: Any) -> Any: ...
+
+    def _limit(self, what: Any, seconds: Any) -> Any: ...
 
     def _reply(self, outcome: Any) -> Any: ...
 

@@ -22,6 +22,9 @@ a function that a worker runs, from the top on each try. Its `info` has "workflo
 Predicates read `temporal.workflows[id]["status"]`. The SDK's own resends are merged by the server, so
 they add nothing here; a second call is a new one. [2]
 
+With `timing`, a `start_to_close_timeout` passes exactly then, and a closed workflow is kept for at
+least the `retention`. Where those numbers are given, they replace the two faults.
+
 Faults
   pause       The start-to-close timeout passes while the activity still runs, so the next try can
               overlap it. A worker that has died shows in no other way. [1]
@@ -85,13 +88,14 @@ def run_activity(temporal: Any) -> Any:
     """
 
 class Temporal:
-    """A namespace with one task queue."""
+    """A namespace with one task queue. `retention` is in seconds."""
     _replay: Any
     activities: Any
+    retention: Any
     tries: Any
     workflows: Any
 
-    def __init__(self) -> None: ...
+    def __init__(self, retention: Any = None) -> None: ...
 
     def __client__(self, send: Any, method: Any, arguments: Any) -> Any: ...
 
@@ -124,7 +128,7 @@ class Temporal:
     def get_result(self, id: Any) -> Any:
         """Waits until the latest run has closed, and returns its result, or raises WorkflowFailureError."""
 
-    def execute_activity(self, activity: Any, *args: Any, maximum_attempts: Any = None, non_retryable: Any = ...) -> Any:
+    def execute_activity(self, activity: Any, *args: Any, start_to_close_timeout: Any = None, maximum_attempts: Any = None, non_retryable: Any = ...) -> Any:
         """In a workflow: the result of `activity(info, *args)`, which is tried until it returns. [1] [2]
 
         Raises ActivityError after `maximum_attempts` tries, or after an exception whose class is among
