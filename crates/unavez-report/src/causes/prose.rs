@@ -153,15 +153,7 @@ impl<'h, 'r, 'a> Writer<'h, 'r, 'a> {
             }
             Facts::BehindCursor { advance, scan, entry } => {
                 let cursor = advance.cell.name();
-                lang.why_behind_cursor(
-                    who(scan),
-                    at(scan),
-                    n(scan),
-                    cursor,
-                    n(advance.step),
-                    who(entry),
-                    n(entry),
-                )
+                lang.why_behind_cursor(who(scan), at(scan), n(scan), cursor, n(advance.step), n(entry))
             }
             Facts::PastUnfinished { advance, loss } => {
                 lang.why_past_unfinished(advance.cell.name(), n(advance.step), self.loss(loss))

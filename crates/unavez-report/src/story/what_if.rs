@@ -92,7 +92,7 @@ fn passages(spec: &Spec, change: &Change, lang: Lang) -> String {
         let count = passages.iter().map(|(_, lines)| u64::from(lines.end() - lines.start()) + 1).sum();
         let ranges = passages.iter().flat_map(|(_, lines)| match lines.end() - lines.start() {
             0 | 1 => lines.clone().map(|line| line.to_string()).collect(),
-            _ => vec![lang.from_to(lines.start(), lines.end())],
+            _ => vec![lang.line_range(lines.start(), lines.end())],
         });
         let lines = format!("{} {}", lang.noun(Noun::Line, count), lang.all_of(ranges));
         let lines = if count == 1 { lang.calls_on_one(lines) } else { lang.several(lines) };

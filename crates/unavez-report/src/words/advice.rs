@@ -13,7 +13,7 @@ phrases! {
     end_of_block_on(line) => "the end of the with block on {line}", "la salida del bloque with ({line})";
     calls_on_one(line) => "the calls on {line}", "las llamadas de la {line}";
     several(lines) => "{lines}", "las {lines}";
-    from_to(first, last) => "{first} to {last}", "{first} a {last}";
+    line_range(first, last) => "{first} to {last}", "{first} a {last}";
     this_would_be_gone() => "this would be gone", "esto desaparecería";
     this_run_would_pass() => "this run would pass", "esta ejecución saldría bien";
     gone_but_for(faults) =>

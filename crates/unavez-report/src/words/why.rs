@@ -199,10 +199,10 @@ phrases! {
          call landed in that later work (step {call}), and nothing turned it away.",
         "{who} ya se había hecho cargo del pedido (paso {work}), pero el intento anterior {earlier} seguía \
          corriendo. Su llamada cayó sobre ese trabajo posterior (paso {call}), y nada la rechazó.";
-    why_behind_cursor(who, service, scan, cursor, advance, rival, entry) =>
-        "{who} listed {service} (step {scan}) and moved {cursor} on (step {advance}). The entry of {rival} appeared \
+    why_behind_cursor(who, service, scan, cursor, advance, entry) =>
+        "{who} listed {service} (step {scan}) and moved {cursor} on (step {advance}). Another entry appeared \
          only at step {entry}, behind that position, where nobody looks again.",
-        "{who} listó {service} (paso {scan}) y avanzó {cursor} (paso {advance}). La entrada de {rival} recién \
+        "{who} listó {service} (paso {scan}) y avanzó {cursor} (paso {advance}). Otra entrada recién \
          apareció en el paso {entry}, detrás de esa posición, donde nadie vuelve a mirar.";
     why_past_unfinished(cursor, advance, loss) =>
         "{cursor} moved on at step {advance}, but {loss} with work up to that position still to do. Whoever goes \
