@@ -27,6 +27,8 @@ pub struct Step {
     pub effects: Vec<Effect>,
     /// How the attempt ended within this step, other than by [`Action::Return`] or [`Action::Crash`].
     pub ending: Option<Ending>,
+    /// If it ends on an exception, the line that this came from.
+    pub raised_at: Option<Site>,
     /// The process that crashes, or in whose memory an event happens, counted from 1.
     pub process: Option<u32>,
     /// The younger attempts that vanish with the step's own when their process crashes.
@@ -47,6 +49,7 @@ impl Step {
             accesses: Vec::new(),
             effects: Vec::new(),
             ending: None,
+            raised_at: None,
             process: None,
             also_crashed: Vec::new(),
             time: None,

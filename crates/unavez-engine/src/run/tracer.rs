@@ -147,7 +147,9 @@ impl Tracer {
             Ok(Output::Stop(
                 Stop::Call { site, .. } | Stop::Sleep { site, .. } | Stop::Return { site, .. },
             )) => return Some(site),
-            Ok(Output::Stop(Stop::Raised { exception, .. })) => step.ending = Some(Ending::Raised(exception)),
+            Ok(Output::Stop(Stop::Raised { exception, site, .. })) => {
+                (step.ending, step.raised_at) = (Some(Ending::Raised(exception)), site);
+            }
             Err(Halt::Assertion { message, site }) => {
                 step.ending = Some(Ending::Assertion { message, site: site.or(step.site) });
             }

@@ -162,9 +162,13 @@ impl<'a> Cells<'a> {
             let rests = all().any(|touch| touch.changes() && touch.after == initial);
             let marks: Vec<_> =
                 all().filter(|it| it.write && is_absent(it.before)).map(|it| it.after).collect();
+            // A key that is entered with `None` says all by being there.
+            let is_member = all().any(|it| {
+                it.changes() && it.before.is_none() && is_absent(it.after) && it.cell.key.is_some()
+            });
             let is_free = |value: Option<&Value>| {
                 let is_zero = value.is_some_and(|value| *value.plain() == Value::Integer(0));
-                is_absent(value)
+                is_absent(value) && !(is_member && value.is_some())
                     || value.is_some_and(Value::is_empty_collection)
                     || value == initial && (rests || is_zero)
                     || value.is_some_and(is_falsy) && !marks.contains(&value)

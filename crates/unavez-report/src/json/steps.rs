@@ -28,6 +28,8 @@ pub struct JsonStep {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     ending: Option<Ending>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
+    raised_at: Option<Site>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
     process: Option<u32>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     also_crashed: Vec<Attempt>,
@@ -222,6 +224,7 @@ impl From<&Step> for JsonStep {
             also_crashed: step.also_crashed.iter().map(Attempt::from).collect(),
             faults: step.faults.clone(),
             site: step.site,
+            raised_at: step.raised_at,
             picks: step.picks.iter().map(pick).collect(),
             accesses: step.accesses.iter().map(access).collect(),
             effects: step.effects.iter().map(effect).collect(),
@@ -289,6 +292,7 @@ impl From<JsonStep> for Step {
             also_crashed: step.also_crashed.into_iter().map(attempt).collect(),
             faults: step.faults,
             site: step.site,
+            raised_at: step.raised_at,
             picks: step.picks.into_iter().map(pick).collect(),
             accesses: step.accesses.into_iter().map(access).collect(),
             effects: step.effects.into_iter().map(effect).collect(),

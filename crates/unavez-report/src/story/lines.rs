@@ -167,7 +167,7 @@ impl<'a> Narrator<'a> {
         marks.extend(step.also_crashed.iter().map(|other| note(lang.crashes_too(attempt_name(other, lang)))));
         marks.extend(step.picks.iter().map(|pick| note(lang.picks(shorten(&pick.value)))));
         marks.extend(changes(step, lang).map(note));
-        marks.extend(step.ending.as_ref().map(|end| ending(step, end, lang)));
+        marks.extend(step.ending.as_ref().map(|end| ending(self.spec, step, end, lang)));
 
         let site = match &step.ending {
             Some(Ending::Assertion { site, .. }) => site.or(step.site),
@@ -272,7 +272,7 @@ fn result(step: &Step, may_answer: bool, lang: Lang) -> Option<String> {
     let has_keyed_read = shared().any(|access| access.key.is_some());
     let is_plain = step.accesses.iter().all(|access| !access.write)
         && !(step.accesses.is_empty() && step.faults.is_empty());
-    let looks = may_answer && is_idle && (has_keyed_read || is_plain);
+    let looks = may_answer && step.method() != Some("__exit__") && is_idle && (has_keyed_read || is_plain);
     match step.outcome().filter(|_| step.transit().is_some())? {
         Outcome::Returned(value) if value.is_nothing() && !(looks && *value.plain() == Value::Absent) => None,
         Outcome::Returned(value) => Some(shorten(value)),
@@ -307,8 +307,13 @@ fn changes(step: &Step, lang: Lang) -> impl Iterator<Item = String> {
     })
 }
 
-fn ending(step: &Step, ending: &Ending, lang: Lang) -> Mark {
+fn ending(spec: &Spec, step: &Step, ending: &Ending, lang: Lang) -> Mark {
+    let elsewhere =
+        step.raised_at.filter(|&site| Some(site) != step.site).and_then(|site| Place::of(spec, site));
     match ending {
+        Ending::Raised(exception) if let Some(place) = elsewhere => {
+            note(lang.then_raises(shorten(exception), place.label(lang)))
+        }
         Ending::Finished => note(lang.finishes()),
         Ending::Raised(_) if step.times_out() || matches!(step.outcome(), Some(Outcome::Raised(_))) => {
             note(lang.stops_uncaught())

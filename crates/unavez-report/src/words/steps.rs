@@ -25,6 +25,9 @@ phrases! {
     reply_is_lost() => "it ran, but the reply is lost", "se ejecutó, pero la respuesta se pierde";
     answer_is_lost() => "the sender never hears it", "el emisor nunca se entera";
     picks(value) => "picks {value}", "elige {value}";
+    then_raises(exception, line) =>
+        "then raises {exception} on {line}: the attempt ends",
+        "después lanza {exception} en {line}: el intento termina";
     action_number(number) => "action {number}", "acción {number}";
     action_undone() => "action undone", "acción revertida";
     goes_to_a_person() => "goes to a person", "pasa a una persona";

@@ -189,3 +189,11 @@ fn json_lists_them_and_is_empty_where_none_works() {
     assert_eq!((&alone["change"], &alone["searched"]), (&"alone".into(), &true.into()));
     assert_eq!((&alone["lines"], &alone["remaining"]), (&[9, 10, 11, 12].into(), &[1, 2, 3, 4].into()));
 }
+
+#[test]
+fn a_trace_shows_the_line_that_raised() {
+    let checked = example("causes/batch_retry_mails_everyone");
+    let story = stories(checked.spec(), &checked.report, Lang::En).remove(0);
+    let marks: Vec<&str> = story.lines[1].marks.iter().map(|mark| &*mark.text).collect();
+    assert_eq!(marks, ["picks True", "then raises BadRecord on line 29: the attempt ends"]);
+}
