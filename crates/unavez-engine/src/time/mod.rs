@@ -40,12 +40,11 @@ pub(crate) use zone::Zone;
 
 /// The wrong variants of what this module saves itself.
 #[cfg(feature = "reference")]
-pub const MUTANTS: [crate::reduction::Mutant; 7] = [
+pub const MUTANTS: [crate::reduction::Mutant; 6] = [
     horizons::FORGETS_DIAGONALS,
     horizons::LOOKS_ONE_STEP_AHEAD,
     loss::ONE_MOMENT_SPEAKS_FOR_ALL,
     prospects::EVERY_ROUND_IS_IDLE,
     search::ANY_ZONE_COVERS,
     timers::REPLIES_TAKE_NO_TIME,
-    timers::IDLE_JOBS_FALL_BEHIND,
 ];

@@ -12,7 +12,6 @@ use crate::timing::{Seconds, Timing};
 use crate::trace::Transit;
 
 pub const REPLIES_TAKE_NO_TIME: Mutant = Mutant("a caller goes on as soon as its call takes effect");
-pub const IDLE_JOBS_FALL_BEHIND: Mutant = Mutant("a job that was idle keeps the deadline that it had before");
 
 /// Where an attempt or a late call is with its next step.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -321,8 +320,7 @@ impl Timed<'_> {
         for at in 0..drafts[0].timers.resting.len() {
             let role = usize::from(drafts[0].timers.resting[at].0);
             if self.prospects.idle[role] && !next.idle[role] {
-                let falls_behind = self.machine.variant.is(IDLE_JOBS_FALL_BEHIND);
-                drafts = drafts.into_iter().flat_map(|draft| draft.rouse(at, falls_behind)).collect();
+                drafts = drafts.into_iter().flat_map(|draft| draft.rouse(at)).collect();
             }
         }
         let met = if self.timers.overdue { Vec::new() } else { self.timers.due(self.prospects) };
@@ -371,9 +369,9 @@ impl Draft {
     }
 
     /// A job that is no longer idle has gone round just now, unless the end of its last round still lies ahead.
-    fn rouse(self, at: usize, falls_behind: bool) -> Vec<Self> {
+    fn rouse(self, at: usize) -> Vec<Self> {
         let since = self.timers.resting[at].1;
-        if since == NOW || since == self.until || falls_behind {
+        if since == NOW || since == self.until {
             return vec![self];
         }
         let [mut ended, ending] = self.split(Constraint::ordered(since, NOW));

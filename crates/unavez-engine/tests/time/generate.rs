@@ -125,6 +125,24 @@ fn roles() -> impl Strategy<Value = String> {
     (handler, weighted(0.5, helper)).prop_map(|(handler, helper)| handler + &helper.unwrap_or_default())
 }
 
+/// Models for what few generated ones meet: a task's body, and that of a job.
+pub fn rare_models() -> impl Iterator<Item = String> {
+    let bodies = [
+        (
+            "cell.stamp()\nsleep(2)\ncell.stamp()\nsleep(3)\nassert cell.gap(2)\nassert cell.is_set()",
+            "return",
+        ),
+        ("cell.stamp()\nsleep(1)\nwhile cell.aged(2):\n    sleep(1)", "return"),
+        ("cell.stamp()\nwhile choose([True, False]):\n    sleep(1)\nassert not cell.aged(3)", "return"),
+        ("cell.stamp()\nassert not cell.aged(1)", "return"),
+        ("sleep(3)\nassert cell.is_set()", "cell.set()"),
+    ];
+    let services = SERVICES.replace("first = request(\"x\")", "timing(call=1)\nmax_faults(0)");
+    bodies.into_iter().map(move |(task, job)| {
+        format!("{services}@task\ndef work():\n{}@job(every=1)\ndef helper():\n{}", indent(task), indent(job))
+    })
+}
+
 /// The text of a model.
 pub fn model() -> impl Strategy<Value = String> {
     let goal = weighted(0.15, Just("@eventually\ndef is_set():\n    return cell.open\n"));

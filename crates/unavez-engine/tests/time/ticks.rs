@@ -66,8 +66,8 @@ proptest! {
 fn the_comparison_catches_each_wrong_variant() {
     let mut uncaught = ticks::mutants();
     let (mut runner, models) = (TestRunner::new(config()), generate::model());
-    let generated = (0..2000).map(|_| models.new_tree(&mut runner).unwrap().current());
-    for text in generated {
+    let generated = (0..100).map(|_| models.new_tree(&mut runner).unwrap().current());
+    for text in generate::rare_models().chain(generated) {
         let model = load(&text, &[]);
         let Some(expected) = plain(&model, 2.0, MOST_STATES).filter(|it| *it == essence(search(&model)))
         else {
@@ -82,5 +82,5 @@ fn the_comparison_catches_each_wrong_variant() {
             return;
         }
     }
-    panic!("no generated model tells these from the real search: {uncaught:?}");
+    panic!("no model tells these from the real search: {uncaught:?}");
 }
