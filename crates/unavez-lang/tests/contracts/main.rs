@@ -4,6 +4,7 @@
 
 #[path = "../common/mod.rs"]
 mod common;
+mod guards;
 mod postgres;
 mod redis;
 mod runs;

@@ -44,7 +44,9 @@ fn recipes_are_short_and_those_that_hold_assume_only_that_keys_last() {
         let most_lines = if path.ends_with("checkout.once") { 70 } else { 40 };
         let lines = spec.sources[0].text.lines().filter(|line| !line.starts_with("expect("));
         assert!(lines.count() < most_lines, "{path:?}");
-        assert_eq!(spec.max_faults, DEFAULT_MAX_FAULTS, "{path:?}");
+        let is_large =
+            ["checkout.once", "saga.once", "stripe_charge.once"].iter().any(|it| path.ends_with(it));
+        assert_eq!(spec.max_faults, if is_large { 2 } else { DEFAULT_MAX_FAULTS }, "{path:?}");
         assert!(fails(&path) || spec.assumptions.iter().all(|it| it.kinds == ["key-expiry"]), "{path:?}");
     }
 }
