@@ -81,8 +81,11 @@ impl Game<'_> {
     /// searches, which is why a [`Scene`](crate::Scene) has none.
     pub fn advise(&self, position: &Position) -> Result<Option<Bilingual<Advised>>, Error> {
         self.follow(&position.path, |start, run| {
-            let findings = Vec::from_iter(self.damage(start, run, position)?);
-            let report = start.explain(Report { findings, ..Report::default() });
+            let Some(played) = self.damage(start, run, position)? else { return Ok(None) };
+            // A change is refused if it leaves a finding that is not known, so the model's others come too.
+            let mut report = start.check()?;
+            report.findings.insert(0, played);
+            let report = start.explain(report);
             Ok(report.findings.first().map(|finding| {
                 Bilingual::new(|lang| {
                     let story = unavez_report::story_as_taken(self.spec, finding, lang);

@@ -133,6 +133,15 @@ fn a_run_with_timing_is_played_at_the_times_of_its_report() {
 }
 
 #[test]
+fn a_played_run_gets_its_what_if_although_another_finding_would_remain() {
+    let model = model(example("check_then_insert"));
+    let game = Game::new(&model);
+    let told = game.check().unwrap().en.findings.remove(0);
+    let advised = game.advise(&Position::after(told.position.unwrap().path)).unwrap().unwrap().en;
+    assert_eq!(advised.story.what_if.unwrap().lines, told.story.what_if.unwrap().lines);
+}
+
+#[test]
 fn a_goal_of_getting_stuck_is_seen_however_much_could_still_happen() {
     let orders = "request('a')\nrequest('b')\nrequest('c')\nrequest('d')\nmax_faults(1)";
     let model = model(&example("dual_write").replace("request(\"order-17\")", orders));

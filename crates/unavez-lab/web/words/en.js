@@ -132,7 +132,7 @@ export const en = {
     ahead: "not taken yet",
     misfit: "That run was made in another version of the model, so this one starts over.",
     askWhatIf: "What would prevent this?",
-    noWhatIf: "None of the small changes that the checker can try removes this.",
+    noWhatIf: "The checker found no small change that removes this.",
     remedy: "What to change:",
   },
   state: {

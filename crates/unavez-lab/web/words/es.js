@@ -132,7 +132,7 @@ export const es = {
     ahead: "todavía no pasó",
     misfit: "Esa ejecución era de otra versión del modelo, así que esta empieza de nuevo.",
     askWhatIf: "¿Qué lo evitaría?",
-    noWhatIf: "Ninguno de los cambios chicos que el verificador puede probar lo evita.",
+    noWhatIf: "El verificador no encontró ningún cambio chico que lo evite.",
     remedy: "Qué cambiar:",
   },
   state: {
