@@ -85,6 +85,10 @@ def client():
     tries = []
 "#;
 
+/// What few random schedules reach: an old try that reports, a last try, a repeated update and a new run.
+const RARE: &str = "start,allow_duplicate,fail; signal,work twice; poll; time_out; poll; complete,2; time_out; \
+    update,work,u1; poll; complete,1; update,work,u1; signal,renew; signal,work; poll; complete,1; signal,finish; result";
+
 fn any_schedule() -> impl Strategy<Value = Vec<Order>> {
     let message = || select(&["work", "work", "work twice", "work twice", "finish", "fail", "renew"][..]);
     let reuse = || select(&["allow_duplicate", "allow_duplicate_failed_only", "reject_duplicate"][..]);
@@ -162,10 +166,11 @@ fn agrees(contract: &Contract, schedule: &[Order], replies: &[String]) -> Result
 fn the_contract_does_what_the_server_does_and_no_broken_twin_does() {
     let Some(server) = servers::find("UNAVEZ_TEST_TEMPORAL_PORT") else { return };
     let mut runner = TestRunner::deterministic();
-    let schedules: Vec<_> =
+    let mut schedules: Vec<_> =
         (0..SCHEDULES).map(|_| any_schedule().new_tree(&mut runner).unwrap().current()).collect();
+    schedules.push(RARE.split("; ").map(|order| order.split(',').collect()).collect());
     let replies = run(server.port, &schedules);
-    assert_eq!(replies.len(), SCHEDULES);
+    assert_eq!(replies.len(), schedules.len());
     let compare = |contract: &Contract| {
         schedules.iter().zip(&replies).try_for_each(|(schedule, replies)| agrees(contract, schedule, replies))
     };
