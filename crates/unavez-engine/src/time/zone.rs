@@ -287,11 +287,11 @@ mod tests {
 
     const POINTS: std::ops::RangeInclusive<i64> = -12..=12;
 
-    /// A zone of the present and two more moments, with bounds that are multiples of three.
+    /// A zone of the present and two more moments, with bounds that are multiples of six.
     fn random(random: &mut fastrand::Rng) -> Zone {
         let mut zone = Zone::everything(3);
         for _ in 0..random.usize(..5) {
-            let limit = Seconds::from_micros(3 * random.i64(-2..=2));
+            let limit = Seconds::from_micros(6 * random.i64(-2..=2));
             let constraint = Constraint::at_most(random.usize(..3), random.usize(..3), limit);
             zone.constrain(if random.bool() { constraint } else { constraint.strict() });
         }
@@ -313,12 +313,14 @@ mod tests {
             let mut rest = Federation(vec![a.clone()]);
             assert_eq!(rest.remove(&b), both.is_some());
             for (x, y) in POINTS.flat_map(|x| POINTS.map(move |y| (x, y))) {
+                // Time is dense, so the present must be able to lie strictly between two points.
+                let (x, y) = (2 * x, 2 * y);
                 let point = [0, x, y];
                 assert_eq!(both.as_ref().is_some_and(|it| has(it, point)), has(&a, point) && has(&b, point));
                 let pieces = rest.0.iter().filter(|it| has(it, point)).count();
                 assert_eq!(pieces, usize::from(has(&a, point) && !has(&b, point)));
-                assert_eq!(has(&later, point), (0..40).any(|ago| has(&a, [-ago, x, y])));
-                assert_eq!(has(&earlier, point), (0..40).any(|ahead| has(&a, [ahead, x, y])));
+                assert_eq!(has(&later, point), (0..80).any(|ago| has(&a, [-ago, x, y])));
+                assert_eq!(has(&earlier, point), (0..80).any(|ahead| has(&a, [ahead, x, y])));
             }
         }
     }
