@@ -54,6 +54,7 @@ fn alone(h: &History, change: &Change, steps: &[&Step]) -> String {
     let Some(read) = reads.filter(|_| !lapses) else {
         return match change.calls.last().map(|call| &*call.service) {
             Some(last) if lapses => match acts_elsewhere.and_then(|step| step.service()).unwrap_or(last) {
+                provider if forgets_a_key(h, provider) => lang.get_lasting_key(provider),
                 provider if matches!(h.class_of(provider), "Provider" | "Stripe") => {
                     lang.get_more_than_a_lease(provider)
                 }
@@ -120,6 +121,15 @@ fn fetches(step: &Step) -> bool {
 pub(super) fn lapses(h: &History) -> bool {
     h.cells.touches.iter().any(|it| {
         !it.was_free && h.steps[it.step].has_service_fault() && (it.changes() || !h.is_idle(it.step))
+    })
+}
+
+/// Whether a service acts under a key that it then drops by a fault of its own.
+fn forgets_a_key(h: &History, service: &str) -> bool {
+    let own = || h.steps.iter().filter(|step| step.service() == Some(service));
+    own().filter(|step| !step.effects.is_empty()).filter_map(|step| stored_key(step)).any(|key| {
+        let mut dropped = own().filter(|step| step.has_service_fault()).flat_map(|step| step.writes());
+        dropped.any(|write| write.key.as_ref() == Some(key) && write.value.is_none())
     })
 }
 

@@ -31,7 +31,9 @@ pub(crate) fn clue(run: &Run) -> Option<Clue> {
 pub(crate) fn plain_remedy(run: &Run) -> Option<String> {
     let (h, lang) = (History::new(run), run.lang);
     let never_asks = |[_, second]: [Act; 2]| {
-        !h.cells.of(h.so_far(second.step)).any(|it| it.sought && h.is_keyed_by_operation(it))
+        let own = h.so_far(second.step);
+        !h.cells.of(own).any(|it| it.sought && h.is_keyed_by_operation(it))
+            && !h.has_opaque_answer(own, second.step)
     };
     parts_hint(run)
         .or_else(|| undone(&h).map(|_| lang.record_the_reversal()))
@@ -40,6 +42,24 @@ pub(crate) fn plain_remedy(run: &Run) -> Option<String> {
                 .map(|clue| lang.answer_once_it_is_safe(h.steps[clue.steps[0]].service().unwrap_or_default()))
         })
         .or_else(|| run.repeated().filter(|&acts| never_asks(acts)).map(|_| lang.look_for_the_id()))
+        .or_else(|| taken_back(&h).map(|service| lang.keep_watching(service)))
+        .or_else(|| always_raising(&h).map(|service| lang.catch_the_error(service)))
+}
+
+/// The service that, by a fault of its own, made a DONE false after it was given.
+fn taken_back<'a>(h: &History<'_, 'a>) -> Option<&'a str> {
+    let last = h.steps[h.finding.trace.len().checked_sub(1)?];
+    last.service().filter(|_| {
+        h.violates(Property::FalseConfirmation) && last.who().is_none() && last.has_service_fault()
+    })
+}
+
+/// The service whose error, uncaught, ends a try at the request in each round of an endless run.
+fn always_raising<'a>(h: &History<'_, 'a>) -> Option<&'a str> {
+    let mut round = h.finding.trace.len() + h.finding.loops_from?..h.steps.len();
+    let ends =
+        |&step: &usize| h.raises(step) && h.steps[step].ends_attempt() && h.steps[step].handles().is_some();
+    h.steps[round.find(ends)?].service()
 }
 
 /// A request was accepted on the strength of a call, and its service then lost what that call had left.

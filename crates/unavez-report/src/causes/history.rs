@@ -188,6 +188,14 @@ impl<'r, 'a> History<'r, 'a> {
         self.steps[step].effects.is_empty() && !self.cells.at(step).iter().any(|touch| touch.write)
     }
 
+    /// Whether one of these steps, before `until`, got an answer whose source the front end does not record.
+    /// Nobody can tell whether it was a guard.
+    pub fn has_opaque_answer(&self, steps: &[usize], until: usize) -> bool {
+        steps.iter().filter(|&&step| step < until).map(|&step| self.steps[step]).any(|it| {
+            it.outcome().is_some() && !it.returns_nothing() && it.accesses.is_empty() && it.effects.is_empty()
+        })
+    }
+
     /// Whether the method of a step only looks, wherever it runs. One that writes at other times
     /// has been refused, or has found nothing to do.
     pub fn is_search(&self, step: usize) -> bool {

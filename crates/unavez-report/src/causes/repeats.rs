@@ -139,7 +139,8 @@ pub(super) fn no_guard<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
         };
         // A look that failed is a guard too, although it touched nothing.
         let fails = |&step: &usize| step < second && (h.raises(step) || h.steps[step].times_out());
-        let fits = !h.cells.of(own).any(is_guard) && !own.iter().any(fails);
+        let fits =
+            !h.cells.of(own).any(is_guard) && !own.iter().any(fails) && !h.has_opaque_answer(own, second);
         h.suspect(Cause::NoGuard, service(h, first), fits, Facts::Unguarded { first, second })
     })
 }

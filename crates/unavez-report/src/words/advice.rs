@@ -103,9 +103,9 @@ phrases! {
         "Mandale a {service} una clave de idempotencia derivada del id de la operación, si acepta una.";
     get_stable_key() =>
         "It has a key, which must be the same each time.",
-        "Tiene una clave, que debe ser la misma cada vez.";
+        "La llamada tiene una clave, que debe ser la misma cada vez.";
     get_lasting_key(service) =>
-        "It has a key, which {service} must keep for longer than any retry takes.",
+        "The call has a key, which {service} must keep for longer than any retry takes.",
         "Tiene una clave, que {service} debe guardar por más tiempo que cualquier reintento.";
     get_idempotent_consumer() =>
         "A queue cannot promise that: put an id into the message, and let its consumer skip one that it knows.",
@@ -161,6 +161,14 @@ phrases! {
     answer_once_it_is_safe(service) =>
         "Answer only once {service} has confirmed that it will keep the work, or keep a record of your own to send it again from.",
         "Respondé recién cuando {service} confirme que va a conservar el trabajo, o guardá un registro propio para reenviarlo.";
+    keep_watching(service) =>
+        "{service} can take its result back later. Answer ACCEPTED, and have a job keep looking and do the work again.",
+        "{service} puede revertir su resultado más tarde. Respondé ACCEPTED, y que un job siga mirando y rehaga el trabajo.";
+    catch_the_error(service) =>
+        "Every retry gets the same error from {service}, so catch it. Answer REJECTED only if it proves that nothing was \
+         done; otherwise hand the operation to a person.",
+        "Cada reintento recibe el mismo error de {service}, así que capturalo. Respondé REJECTED solo si prueba que no se \
+         hizo nada; si no, pasale la operación a una persona.";
     look_for_the_id() =>
         "Record the operation's id together with the action, and have every try look for it before acting.",
         "Registrá el id de la operación junto con la acción, y que cada intento lo busque antes de actuar.";
