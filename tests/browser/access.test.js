@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { test } from "node:test";
 import axe from "axe-core";
-import { LOCALES, SCREENS, key, move, shows, start, steps } from "./lab.js";
+import { LOCALES, SCREENS, key, move, overflow, shows, start, steps } from "./lab.js";
 
 /** Each view in a telling state. */
 const SIGHTS = {
@@ -39,12 +39,16 @@ const SIGHTS = {
   questions: (page) => page.locator(".questions").waitFor(),
 };
 
-/** Presses Tab until the focus is on such an element, and then Enter. */
+/** Presses Tab or Shift+Tab until the focus is on such an element, and then Enter. */
 async function reach(page, selector, words = "") {
   for (let tabs = 0; tabs < 80; tabs++) {
     if (await page.locator(`${selector}:focus`, { hasText: words }).count())
       return page.keyboard.press("Enter");
-    await page.keyboard.press("Tab");
+    const isAhead = await page
+      .locator(selector, { hasText: words })
+      .first()
+      .evaluate((it) => document.activeElement.compareDocumentPosition(it) & it.DOCUMENT_POSITION_FOLLOWING);
+    await page.keyboard.press(isAhead ? "Tab" : "Shift+Tab");
   }
   assert.fail(`Tab does not reach ${selector} ${words}`);
 }
@@ -81,7 +85,7 @@ for (const [screen, viewport] of Object.entries(SCREENS)) {
         const name = `${place.split("/").at(-1)}-${screen}-${lang}-${schemes[index]}`;
         const { SCREENSHOTS } = process.env;
         if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${name}.png`), fullPage: true });
-        assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), viewport.width, name);
+        assert.ok((await overflow(page, viewport)) <= 0, name);
         await page.evaluate(axe.source);
         const { violations } = await page.evaluate(() => globalThis.axe.run({ preload: false }));
         const faults = violations.map(({ id, nodes }) => `${id}: ${nodes.map((node) => node.target)}`);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { LOCALES, drawn, key, move, play, scratch, shows, start, steps } from "./lab.js";
+import { LOCALES, doubleClick, drawn, key, move, play, scratch, shows, start, steps } from "./lab.js";
 import { CHARGE_TWICE, RACE, sheet } from "./models.js";
 
 /** A win for each challenge, as "mover words", and the cause that it must name. */
@@ -121,7 +121,7 @@ test("a teacher's lesson follows the others, and its words stay text", async (t)
   const words = '[en]\ntitle = "Locks"\ntask = "<i>Jam</i> it."\nstory = """One\nline.\n\nTwo."""\n';
   const folder = scratch(t, { "año 1?.toml": `model = "lock_order"\ngoal = "stuck"\n${words}` });
   const page = await (await start(t, "--lessons", folder)).open("challenges");
-  await page.getByRole("link", { name: "12. Locks" }).click();
+  await page.getByRole("link", { name: "15. Locks" }).click();
   await shows(page, "h1", "<i>Jam</i> it.");
   assert.deepEqual(await page.locator(".lead p").allInnerTexts(), ["One line.", "Two."]);
   await play(page, ["background north_to_south", "background south_to_north", "A north", "B south"]);
@@ -200,9 +200,9 @@ def consume():
 
 test("a double click on a move or on Hint is one action", async (t) => {
   const page = await (await start(t)).open("challenges/01-no-guard");
-  await page.locator(".move").first().dblclick({ delay: 200 });
+  await doubleClick(page.locator(".move").first(), 200);
   await steps(page, 1);
-  await key(page, "hint").dblclick({ delay: 200 });
+  await doubleClick(key(page, "hint"), 200);
   await shows(page, ".hint", "Let the charge");
   await key(page, "es").click();
   await shows(page, ".tally", "1 paso ·");

@@ -7,6 +7,7 @@ import {
   SERVER_ONLY,
   UNAVEZ,
   check,
+  doubleClick,
   downloads,
   drawn,
   key,
@@ -138,7 +139,7 @@ test("a long check blocks no step, outlives a change of language, and Cancel end
   await move(page, "sender", "order-7");
   await key(page, "es").click();
   await shows(page, ".progress", "estados");
-  await key(page, "check").dblclick({ delay: 100 });
+  await doubleClick(key(page, "check"), 100);
   await check(page, "inconclusive");
   await key(page, "en").click();
   await shows(page, ".verdict", "Inconclusive");

@@ -5,7 +5,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
-import { SERVER_ONLY, check, key, reload, scratch, shows, start, until } from "./lab.js";
+import { SERVER_ONLY, check, doubleClick, key, reload, scratch, shows, start, until } from "./lab.js";
 import { BROKEN, ENDLESS, REPAIRED, VAST } from "./models.js";
 
 const LINUX_ONLY = process.platform === "linux" ? SERVER_ONLY : { skip: "it reads /proc" };
@@ -33,7 +33,7 @@ test("only Save writes the file, once for a double click, and Ctrl+S is Save", S
   assert.equal(readFileSync(path, "utf8"), BROKEN);
   let saves = 0;
   page.on("request", (request) => (saves += request.url().endsWith("/save")));
-  await key(page, "save").dblclick();
+  await doubleClick(key(page, "save"));
   await page.locator(".saved").waitFor();
   assert.equal(readFileSync(path, "utf8"), REPAIRED);
   assert.deepEqual([saves, await page.locator(".trouble, .differs").count()], [1, 0]);

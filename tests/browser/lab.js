@@ -140,6 +140,16 @@ export async function play(page, moves) {
 /** Waits until an element has these words. */
 export const shows = (page, selector, words) => page.locator(selector, { hasText: words }).first().waitFor();
 
+/** By how many pixels the page is wider than the room that the screen and its scroll bar leave. */
+export const overflow = (page, { width }) =>
+  page.evaluate((width) => {
+    const { scrollWidth, clientWidth } = document.documentElement;
+    return scrollWidth - Math.min(clientWidth, width);
+  }, width);
+
+/** Firefox's driver cannot say that a click is the second of two, so there it is one click. */
+export const doubleClick = (locator, delay) => (FIREFOX ? locator.click() : locator.dblclick({ delay }));
+
 /** Waits until a condition is true. */
 export async function until(condition, what = String(condition)) {
   for (const end = Date.now() + PATIENCE; !(await condition()); await sleep(50))

@@ -10,6 +10,7 @@ import {
   FIREFOX,
   LOCALES,
   SERVER_ONLY,
+  overflow,
   UNAVEZ,
   check,
   drawn,
@@ -87,7 +88,7 @@ test("on a phone the HTML report is legible, and has a far invariant's source", 
     await start(t)
   ).open(pathToFileURL(join(folder, "report.html")).href, { viewport: PHONE });
   await shows(page, ".source .broken", "len(payments.done) == 0");
-  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), PHONE.width);
+  assert.ok((await overflow(page, PHONE)) <= 0);
   const scale = await page
     .locator("svg")
     .first()

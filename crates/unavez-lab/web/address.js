@@ -77,14 +77,14 @@ export async function pack(text) {
 /** It throws if the letters were cut short or changed. @param {string} letters */
 export async function unpack(letters) {
   const binary = atob(letters.replaceAll("-", "+").replaceAll("_", "/"));
-  let room = MOST_BYTES;
-  const limit = new TransformStream({
-    transform(chunk, controller) {
-      room -= chunk.length;
-      if (room < 0) controller.error(new RangeError("too large"));
-      else controller.enqueue(chunk);
-    },
-  });
   const packed = new Blob([Uint8Array.from(binary, (char) => char.charCodeAt(0))]).stream();
-  return new Response(packed.pipeThrough(new DecompressionStream("deflate")).pipeThrough(limit)).text();
+  const reader = packed.pipeThrough(new DecompressionStream("deflate")).getReader();
+  const chunks = [];
+  let room = MOST_BYTES;
+  for (let part = await reader.read(); !part.done; part = await reader.read()) {
+    room -= part.value.length;
+    if (room < 0) throw new RangeError("too large");
+    chunks.push(part.value);
+  }
+  return new Blob(chunks).text();
 }
