@@ -96,8 +96,10 @@ export class Workbench {
    */
   async #arrive(isRedrawn, left) {
     const { draft } = this;
+    // A learner who types while the checker loads has not asked for a check.
+    const hasWork = !this.exercise || draft.isEdited;
     await this.record();
-    const isWanted = () => !isRedrawn && !left.aborted && (!this.exercise || draft.isEdited);
+    const isWanted = () => !isRedrawn && !left.aborted && hasWork;
     if (draft.check.kind !== "none" || !isWanted()) await draft.revalidate();
     if (isWanted() && ["none", "outdated"].includes(draft.check.kind)) await draft.runCheck();
   }
