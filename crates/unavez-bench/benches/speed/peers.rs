@@ -5,6 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use crate::measure::{Job, alternate, build, heading, missed, root, row};
+use crate::scale::MODELS;
 
 /// A name, then the operations, workers and faults.
 type Size = (&'static str, [u32; 3]);
@@ -13,7 +14,6 @@ const SMALL: Size = ("small", [2, 2, 2]);
 const MEDIUM: Size = ("medium", [4, 3, 3]);
 const WIDE: Size = ("wide", [4, 4, 3]);
 const LARGE: Size = ("large", [5, 3, 3]);
-const HUGE: Size = ("huge", [7, 4, 3]);
 
 fn label((name, [operations, workers, faults]): Size) -> String {
     format!("{name}: {operations} operations, {workers} workers, {faults} faults")
@@ -39,8 +39,10 @@ pub fn stateright(unavez: &Path) -> Result<()> {
 
 pub fn threads(unavez: &Path) -> Result<()> {
     heading("One thread", "Two threads");
-    let [one, two] = alternate(3, [check(unavez, HUGE, 1), check(unavez, HUGE, 2)])?;
-    row(&label(HUGE), one, two, 1.6);
+    let on =
+        |threads| Job::new(unavez, &format!("check {MODELS}/outbox_two_orders.once --threads {threads}"));
+    let [one, two] = alternate(3, [on(1), on(2)])?;
+    row("`outbox_two_orders`", one, two, 1.6);
     Ok(())
 }
 

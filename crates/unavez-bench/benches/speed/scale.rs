@@ -7,7 +7,7 @@ use anyhow::Result;
 use crate::measure::{Job, alternate, build, heading, missed, root, row};
 
 const FIRST_RELEASE: &str = "150dad8";
-const MODELS: &str = "crates/unavez-bench/models/scale";
+pub const MODELS: &str = "crates/unavez-bench/models/scale";
 const FINISHED_BEFORE: [&str; 4] = ["stripe_three_orders", "consumer_group", "wallet", "checkout"];
 const UNFINISHED_BEFORE: [&str; 2] = ["outbox_two_orders", "twenty_orders"];
 
