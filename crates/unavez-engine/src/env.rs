@@ -15,6 +15,17 @@ pub enum Rival<'a> {
     Plain(&'a [u8]),
 }
 
+/// What a method says of the step that it is taking, so that a search can try fewer orders.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Hint {
+    /// If this step were put off until the caller's next, it could go the same way, and the others would only be
+    /// spared some waiting. An event that can tell the difference takes a fault, and asks whether the caller runs.
+    /// If the step leaves its caller waiting, nothing can tell whether it was taken.
+    Commutes,
+    /// It takes a lock or waits for one, so its caller could come to be in a deadlock.
+    Locks,
+}
+
 /// All that running code may ask of the world, or tell it.
 ///
 /// The front end decides who may call what. An `Err` must end the execution; the front end adds
@@ -52,6 +63,9 @@ pub trait Env {
     fn ranks_first(&mut self, _first: u32, _second: u32) -> Result<bool, Halt> {
         Ok(true)
     }
+
+    /// A wrong [`Hint::Commutes`], or a missing [`Hint::Locks`] beside one, can hide a bug.
+    fn hint(&mut self, _hint: Hint) {}
 
     /// The time, if this environment can tell it.
     fn clock(&mut self) -> Option<&mut dyn Clock> {

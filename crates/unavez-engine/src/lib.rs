@@ -38,7 +38,7 @@ mod value;
 mod what_if;
 
 pub use counterfactual::{CallSite, Change, ChangeKind, Counterfactuals, Rerun, Variation, WhatIf};
-pub use env::{Env, Rival};
+pub use env::{Env, Hint, Rival};
 pub use error::{ModelError, RunError};
 pub use graph::{Arrow, NoGraph, Node, StateGraph};
 pub use host::{Budget, Host, Limits, Progress, Threads};

@@ -3,27 +3,28 @@
 //! Reading takes no lock, since nearly every lookup of a search is a hit.
 
 use std::hash::{BuildHasher, Hash};
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use foldhash::fast::FixedState;
 use hashbrown::Equivalent;
 
-const FIRST_SLOTS: usize = 256;
+const FIRST_SLOTS: usize = 64;
+const GROWTH: usize = 4;
 
-struct Record<K, V> {
-    hash: u32,
-    key: K,
-    value: V,
-}
+/// On cache lines of its own, so that writing it does not slow the readers of what is beside it.
+#[derive(Default)]
+#[repr(align(64))]
+pub struct Apart<T>(pub T);
 
 pub struct Memo<K, V> {
-    records: boxcar::Vec<Record<K, V>>,
-    /// Open-addressed indexes of record numbers plus one, each twice the size of the one before.
-    /// Outgrown ones stay, because a reader may still be in them.
-    indexes: [OnceLock<Box<[AtomicU32]>>; 26],
+    records: boxcar::Vec<(K, V)>,
+    /// Open-addressed indexes, each [`GROWTH`] times the size of the one before. Outgrown ones stay, because a reader
+    /// may still be in them. A slot has the key's hash above its record's number plus one, or is 0.
+    indexes: [OnceLock<Box<[AtomicU64]>>; 14],
     current: AtomicUsize,
-    writer: Mutex<()>,
+    /// The number of records in the index. Writers hold its lock.
+    indexed: Apart<Mutex<usize>>,
 }
 
 impl<K, V> Default for Memo<K, V> {
@@ -32,7 +33,7 @@ impl<K, V> Default for Memo<K, V> {
             records: boxcar::Vec::new(),
             indexes: std::array::from_fn(|_| OnceLock::new()),
             current: AtomicUsize::new(0),
-            writer: Mutex::new(()),
+            indexed: Apart(Mutex::new(0)),
         }
     }
 }
@@ -40,13 +41,13 @@ impl<K, V> Default for Memo<K, V> {
 impl<K, V> Memo<K, V> {
     #[inline]
     pub fn key(&self, number: u32) -> &K {
-        &self.records[number as usize].key
+        &self.records[number as usize].0
     }
 
     #[inline]
     pub fn get(&self, number: u32) -> (&K, &V) {
-        let record = &self.records[number as usize];
-        (&record.key, &record.value)
+        let (key, value) = &self.records[number as usize];
+        (key, value)
     }
 
     pub fn len(&self) -> usize {
@@ -54,7 +55,7 @@ impl<K, V> Memo<K, V> {
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &K> {
-        self.records.iter().map(|(_, record)| &record.key)
+        self.records.iter().map(|(_, record)| &record.0)
     }
 
     /// The number and the value of `key`. `make` runs unlocked, so two threads may both run it.
@@ -69,8 +70,8 @@ impl<K, V> Memo<K, V> {
 
     /// Keeps a value that no lookup will find.
     pub fn keep(&self, key: K, value: V) -> (u32, &V) {
-        let number = self.records.push(Record { hash: 0, key, value });
-        (number as u32, &self.records[number].value)
+        let number = self.records.push((key, value));
+        (number as u32, &self.records[number].1)
     }
 
     #[inline]
@@ -78,10 +79,13 @@ impl<K, V> Memo<K, V> {
         let index = self.indexes[self.current.load(Ordering::Acquire)].get()?;
         let mut at = hash as usize;
         loop {
-            let number = index[at & (index.len() - 1)].load(Ordering::Acquire).checked_sub(1)?;
-            let record = &self.records[number as usize];
-            if record.hash == hash && key.equivalent(&record.key) {
-                return Some((number, &record.value));
+            let slot = index[at & (index.len() - 1)].load(Ordering::Acquire);
+            let number = (slot as u32).checked_sub(1)?;
+            if (slot >> 32) as u32 == hash
+                && let (known, value) = self.get(number)
+                && key.equivalent(known)
+            {
+                return Some((number, value));
             }
             at = at.wrapping_add(1);
         }
@@ -95,37 +99,35 @@ impl<K, V> Memo<K, V> {
         make: impl FnOnce() -> (K, V),
     ) -> (u32, &V) {
         let (owned, value) = make();
-        let _writer = self.writer.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut indexed = self.indexed.0.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(found) = self.find(hash, key) {
             return found;
         }
-        let number = self.records.push(Record { hash, key: owned, value });
+        let number = self.records.push((owned, value));
         let level = self.current.load(Ordering::Relaxed);
-        let index = self.indexes[level].get_or_init(|| self.index(level));
-        if number < index.len() / 2 {
-            place(index, hash, number);
-        } else {
-            self.indexes[level + 1].get_or_init(|| self.index(level + 1));
+        let index = self.indexes[level].get_or_init(|| empty(FIRST_SLOTS));
+        place(index, u64::from(hash) << 32 | (number as u64 + 1));
+        *indexed += 1;
+        if *indexed > index.len() / 8 * 5 {
+            let larger = self.indexes[level + 1].get_or_init(|| empty(index.len() * GROWTH));
+            let slots = index.iter().map(|slot| slot.load(Ordering::Relaxed));
+            slots.filter(|&slot| slot != 0).for_each(|slot| place(larger, slot));
             self.current.store(level + 1, Ordering::Release);
         }
-        (number as u32, &self.records[number].value)
-    }
-
-    fn index(&self, level: usize) -> Box<[AtomicU32]> {
-        let index: Box<[_]> = (0..FIRST_SLOTS << level).map(|_| AtomicU32::new(0)).collect();
-        if level > 0 {
-            self.records.iter().for_each(|(number, record)| place(&index, record.hash, number));
-        }
-        index
+        (number as u32, &self.records[number].1)
     }
 }
 
-fn place(index: &[AtomicU32], hash: u32, number: usize) {
-    let mut at = hash as usize & (index.len() - 1);
+fn empty(slots: usize) -> Box<[AtomicU64]> {
+    (0..slots).map(|_| AtomicU64::new(0)).collect()
+}
+
+fn place(index: &[AtomicU64], slot: u64) {
+    let mut at = (slot >> 32) as usize & (index.len() - 1);
     while index[at].load(Ordering::Relaxed) != 0 {
         at = (at + 1) & (index.len() - 1);
     }
-    index[at].store(number as u32 + 1, Ordering::Release);
+    index[at].store(slot, Ordering::Release);
 }
 
 #[cfg(test)]

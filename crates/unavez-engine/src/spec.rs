@@ -64,10 +64,13 @@ pub struct Spec {
 }
 
 impl Spec {
+    pub(crate) fn has_goals(&self) -> bool {
+        self.predicates.iter().any(|predicate| predicate.kind == PredicateKind::Eventually)
+    }
+
     /// Whether this kind of fault can happen: in calls to a service or inside it, or elsewhere.
     pub fn allows(&self, kind: &str, at: Option<usize>) -> bool {
-        let rules_out = |a: &Assumption| (a.at.is_none() || a.at == at) && a.kinds.iter().any(|k| k == kind);
-        !self.assumptions.iter().any(rules_out)
+        !self.assumptions.iter().any(|assumption| assumption.rules_out(kind, at))
     }
 
     /// The request that a trace calls `label`.
@@ -300,6 +303,13 @@ pub struct Assumption {
     pub at: Option<usize>,
     /// The reason, which every report repeats.
     pub because: Option<String>,
+}
+
+impl Assumption {
+    /// Whether it removes this kind of fault at a service, or away from any.
+    pub fn rules_out(&self, kind: &str, at: Option<usize>) -> bool {
+        (self.at.is_none() || self.at == at) && self.kinds.iter().any(|own| own == kind)
+    }
 }
 
 /// What a handler tells the sender.

@@ -111,6 +111,8 @@ pub struct Class {
     pub local: bool,
     /// Whether it or an ancestor is defined in the prelude or a contract.
     pub has_library_code: bool,
+    /// Whether it or a base is the user's.
+    pub has_users_code: bool,
     /// Methods and constants, with the inherited ones.
     pub members: Vec<Member>,
 }

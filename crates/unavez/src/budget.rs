@@ -75,7 +75,10 @@ impl<'a> Budget<'a> {
         unit: &'static str,
         search: impl FnOnce(&Limits) -> std::result::Result<T, RunError>,
     ) -> Result<T> {
-        unavez_engine::release_freed_memory();
+        static HAS_SEARCHED: AtomicBool = AtomicBool::new(false);
+        if HAS_SEARCHED.swap(true, Ordering::Relaxed) {
+            unavez_engine::release_freed_memory();
+        }
         search(&self.limits(&model.spec().sources[0].name, unit))
             .map_err(|error| Mistake::in_run(error, model.spec()))
     }

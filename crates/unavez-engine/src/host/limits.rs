@@ -7,6 +7,8 @@ use std::time::Duration;
 use super::Host;
 use crate::report::{Cut, Property};
 
+/// Learning the host's limit on memory takes a while, and a search this short cannot use much.
+const BEFORE_INSPECTIONS: Duration = Duration::from_millis(10);
 const BETWEEN_INSPECTIONS: Duration = Duration::from_millis(2);
 const BETWEEN_REPORTS: Duration = Duration::from_millis(100);
 /// The part of the memory limit that is kept for building traces, and for growth between two inspections.
@@ -95,7 +97,11 @@ impl Budget {
             start: limits.host.now(),
             cut: OnceLock::new(),
             max_memory: OnceLock::new(),
-            next_inspection: Alarm::after(BETWEEN_INSPECTIONS),
+            next_inspection: Alarm::after(if limits.max_memory.is_some() {
+                BETWEEN_INSPECTIONS
+            } else {
+                BEFORE_INSPECTIONS
+            }),
             next_report: Alarm::after(BETWEEN_REPORTS),
             states: AtomicU64::new(0),
             faults: AtomicU32::new(0),

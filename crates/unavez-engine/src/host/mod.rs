@@ -44,8 +44,8 @@ pub trait Threads: Send + Sync {
     /// How many there are.
     fn count(&self) -> usize;
 
-    /// Runs `task` once on each, and returns when all have finished.
-    fn broadcast(&self, task: &(dyn Fn() + Sync));
+    /// Runs `task` once on each, with that thread's number from 0, and returns when all have finished.
+    fn broadcast(&self, task: &(dyn Fn(usize) + Sync));
 }
 
 #[cfg(feature = "native")]

@@ -41,8 +41,8 @@ impl Threads for rayon::ThreadPool {
         self.current_num_threads()
     }
 
-    fn broadcast(&self, task: &(dyn Fn() + Sync)) {
-        rayon::ThreadPool::broadcast(self, |_| task());
+    fn broadcast(&self, task: &(dyn Fn(usize) + Sync)) {
+        rayon::ThreadPool::broadcast(self, |context| task(context.index()));
     }
 }
 

@@ -21,16 +21,22 @@ impl Workers {
     }
 
     /// Does the work for each item, in any order: on all threads if that is `worthwhile`, or else on this one.
-    pub fn for_each<T>(
+    ///
+    /// The threads take turns at the items, and help each other only at the end. So an item mostly goes to the
+    /// same one each time, which has it in its cache.
+    pub fn for_each<T: Send>(
         &self,
         worthwhile: bool,
-        items: impl Iterator<Item = T> + Send,
+        items: impl Iterator<Item = T>,
         work: impl Fn(T) + Sync,
     ) {
         let Some(threads) = self.threads(worthwhile) else { return items.for_each(work) };
-        let items = Mutex::new(items);
-        let next = || items.lock().unwrap_or_else(PoisonError::into_inner).next();
-        threads.broadcast(&|| std::iter::from_fn(next).for_each(&work));
+        let items: Vec<_> = items.map(|item| Mutex::new(Some(item))).collect();
+        let take = |item: &Mutex<Option<T>>| item.lock().unwrap_or_else(PoisonError::into_inner).take();
+        threads.broadcast(&|thread| {
+            let own = items.iter().skip(thread).step_by(threads.count());
+            own.chain(items.iter().rev()).filter_map(take).for_each(&work);
+        });
     }
 
     /// The same, with the results in the order of the items.

@@ -17,6 +17,9 @@ pub struct Branch {
     pub heard: Option<bool>,
     /// Whether it rests on the order of a shuffled loop.
     pub is_shuffled: bool,
+    /// Whether it has said that it commutes, and does nothing that the engine knows not to.
+    pub commutes: bool,
+    pub locks: bool,
     pub(super) fresh: u32,
     pub(super) new_identity: Option<u32>,
     pub(super) used: AtomicBool,
@@ -106,6 +109,11 @@ impl Branch {
         self.rare()?.readings.as_deref()
     }
 
+    /// Whether the method has changed its service, and will run again.
+    pub fn leaves_waiting(&self) -> bool {
+        matches!(self.end, End::Served { reply: None, .. })
+    }
+
     /// Whether the execution has no other branch.
     pub fn is_certain(&self) -> bool {
         self.details.as_ref().is_none_or(|details| details.choices.is_empty())
@@ -125,6 +133,11 @@ impl Instance<'_> {
             None => state.names(self.inputs)[number as usize],
             Some(fresh) => self.first_fresh + fresh,
         }
+    }
+
+    /// Whether it rests on this attempt's running.
+    pub fn needs_running(&self, state: &State, attempt: Name) -> bool {
+        self.branch.guards().iter().any(|&(number, runs)| runs && self.name(state, number) == attempt)
     }
 
     /// The names that it made.

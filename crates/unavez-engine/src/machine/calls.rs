@@ -65,6 +65,10 @@ impl Machine<'_> {
             let edge = Edge::new(transition(Transit::LateRequest), Faults::LATE_REQUEST);
             let is_kept = !late_calls::is_harmless(self, sent.service, inert);
             self.time_out(state, sent, is_kept.then_some(behind), edge, visit);
+            // The plain search tries both, since a connection with no call in flight can close a step sooner.
+            if !is_kept && self.variant.is_plain() {
+                self.time_out(state, sent, Some(behind), edge, visit);
+            }
         }
     }
 

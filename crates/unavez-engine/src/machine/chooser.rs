@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use super::branch::Performed;
 use super::facts::{Key, Order};
 use super::{Faults, Machine};
-use crate::env::{Env, Rival};
+use crate::env::{Env, Hint, Rival};
 use crate::error::ModelError;
 use crate::program::{Halt, Labels, Opaque};
 use crate::reduction::operations::ONE_ORDER;
@@ -39,6 +39,8 @@ pub struct Log {
     /// Each answer, with the number of answers that there were.
     pub choices: Vec<(u32, u32)>,
     pub faults: Faults,
+    /// How many of the choices were of a fault that did not strike.
+    pub spared: usize,
     /// What it was told by `running`.
     pub guards: Vec<(u32, bool)>,
     /// What it was told by `heard`.
@@ -49,6 +51,8 @@ pub struct Log {
     pub ranks: Order,
     /// What it was told by the clock.
     pub readings: Option<Box<Readings>>,
+    pub commutes: bool,
+    pub locks: bool,
     pub fresh: u32,
     /// The identity, if this execution was the first to ask for it.
     pub new_identity: Option<u32>,
@@ -182,6 +186,7 @@ impl Env for Chooser<'_> {
             return Ok(false);
         }
         if self.choose(2)? == 0 {
+            self.log.spared += 1;
             return Ok(false);
         }
         self.log.faults = self.log.faults + self.machine.kinds.fault(kind)?;
@@ -266,6 +271,13 @@ impl Env for Chooser<'_> {
         let (low, high) = if stays { (first, second) } else { (second, first) };
         self.log.ranks.add(low, high);
         Ok(stays)
+    }
+
+    fn hint(&mut self, hint: Hint) {
+        match hint {
+            Hint::Commutes => self.log.commutes = true,
+            Hint::Locks => self.log.locks = true,
+        }
     }
 
     fn clock(&mut self) -> Option<&mut dyn Clock> {

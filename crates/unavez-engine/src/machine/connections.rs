@@ -74,16 +74,17 @@ impl Machine<'_> {
 
     /// A call that was sent on a connection which the service knew is lost once it has closed its own end.
     #[inline]
-    pub(super) fn drop_calls_of_forgotten_connections(&self, state: &mut State, slot: usize) {
+    pub fn drop_calls_of_forgotten_connections(&self, state: &mut State, slot: usize) {
         if !matches!(self.disconnects.get(slot), Some(Some(_))) {
             return;
         }
         for at in 0..state.actors().len() {
             let actor = state.actors()[at];
-            if let (None, Some(connection)) = (actor.assignment, actor.identity)
+            if actor.assignment.is_none()
+                && !actor.is_gone()
                 && let Location::Late { service, bound: true, .. } = *self.location(actor.location).0
                 && usize::from(service) == slot
-                && !state.service_holds(slot, connection)
+                && !actor.identity.is_some_and(|connection| state.service_holds(slot, connection))
             {
                 state.set_actor(at, Actor::GONE);
             }

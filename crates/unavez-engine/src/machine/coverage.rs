@@ -1,11 +1,11 @@
 //! What the steps so far have met, beyond findings: lines, bounds, people and uncaught exceptions.
 
 use std::collections::BTreeSet;
-use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Mutex, PoisonError};
 
 use super::branch::Branch;
-use super::{Edge, FaultKinds, Machine};
+use super::{Edge, FaultKinds, Machine, is_subset};
 use crate::memo::Memo;
 use crate::monitor::Entry;
 use crate::report::{BoundReached, Report, Uncaught};
@@ -14,6 +14,10 @@ use crate::spec::{BUILT_IN_FAULTS, Site, Spec};
 pub struct Coverage {
     reached: Box<[AtomicBool]>,
     escalates: AtomicBool,
+    /// The services that have reversed an action, as bits.
+    undoing: AtomicU64,
+    /// The kinds of fault that have struck.
+    met: AtomicU64,
     pub(super) ignores_durations: AtomicBool,
     bounds: Mutex<BTreeSet<(usize, String)>>,
     /// By role, class and line, the fewest faults of a run that meets the exception.
@@ -25,6 +29,8 @@ impl Coverage {
         Self {
             reached: spec.statements.iter().map(|_| AtomicBool::new(false)).collect(),
             escalates: AtomicBool::new(false),
+            undoing: AtomicU64::new(0),
+            met: AtomicU64::new(0),
             ignores_durations: AtomicBool::new(spec.ignores_durations),
             bounds: Mutex::default(),
             exceptions: Memo::default(),
@@ -44,8 +50,12 @@ impl Coverage {
     #[cold]
     pub(super) fn take(&self, branch: &Branch) {
         branch.used.store(true, Relaxed);
-        if branch.deeds().iter().any(|deed| matches!(deed.entry, Entry::Escalate { .. })) {
-            self.escalates.store(true, Relaxed);
+        for deed in branch.deeds() {
+            match deed.entry {
+                Entry::Escalate { .. } => self.escalates.store(true, Relaxed),
+                Entry::Undo(action) => _ = self.undoing.fetch_or(1 << action.service, Relaxed),
+                _ => {}
+            }
         }
         let Some(rare) = branch.rare() else { return };
         rare.statements.iter().for_each(|&at| self.reached[at as usize].store(true, Relaxed));
@@ -57,8 +67,25 @@ impl Coverage {
         self.fewest_faults().any(|fewest| fewest.load(Relaxed) == 0)
     }
 
-    /// Forgets which runs meet the exceptions, before an exploration starts again.
-    pub fn forget_exceptions(&self) {
+    pub fn undoing(&self) -> u64 {
+        self.undoing.load(Relaxed)
+    }
+
+    pub fn met(&self) -> FaultKinds {
+        self.met.load(Relaxed)
+    }
+
+    /// Notes faults that have struck.
+    #[inline]
+    pub fn meet(&self, kinds: FaultKinds) {
+        if !is_subset(kinds, self.met()) {
+            self.met.fetch_or(kinds, Relaxed);
+        }
+    }
+
+    /// Forgets which faults struck and which runs meet the exceptions, before an exploration starts again.
+    pub fn forget_runs(&self) {
+        self.met.store(0, Relaxed);
         self.fewest_faults().for_each(|fewest| fewest.store(u32::MAX, Relaxed));
     }
 

@@ -114,16 +114,27 @@ impl Machine<'_> {
     /// One that waits is listed all the same if it reaches a line that is new.
     #[inline]
     pub(super) fn enabled_events(&self, state: ShapeId) -> &[(u32, u32)] {
-        let fewest_faults = |event: u32| {
-            if self.variant.is_plain() {
-                return Some((event, 0));
-            }
-            let branches = self.branches(Key { code: Code::Event { state, event }, aliasing: UNALIASED }).1;
-            let telling = branches.iter().filter(|it| !matches!(it.end, End::Blocked) || it.rare().is_some());
-            Some((event, telling.map(|branch| branch.faults.count).min()?))
-        };
         let events = || 0..self.spec.services[self.service(state)].events.len() as u32;
-        self.enabled_events.find_or(&state, || (state, events().filter_map(fewest_faults).collect())).1
+        let list = || events().filter_map(|event| Some((event, self.fewest_faults(state, event)?))).collect();
+        self.enabled_events.find_or(&state, || (state, list())).1
+    }
+
+    /// A lower bound on the faults that an event takes. Its other ways are not tried if the first shows enough.
+    fn fewest_faults(&self, state: ShapeId, event: u32) -> Option<u32> {
+        if self.variant.is_plain() {
+            return Some(0);
+        }
+        let key = Key { code: Code::Event { state, event }, aliasing: UNALIASED };
+        let (setting, names, _) = self.setting(key);
+        let mut chooser = Chooser::new(self, setting, &[], None);
+        let is_blocked = matches!(self.run(key.code, &names, &[], &mut chooser), Err(Halt::Blocked));
+        if is_blocked && chooser.log.statements.is_empty() && chooser.log.choices.len() == chooser.log.spared
+        {
+            return (chooser.log.spared > 0).then_some(1);
+        }
+        let telling =
+            self.branches(key).1.iter().filter(|it| !matches!(it.end, End::Blocked) || it.rare().is_some());
+        telling.map(|branch| branch.faults.count).min()
     }
 
     /// Runs a branch again, for a trace. `labels` takes the execution's own numbers.
@@ -237,6 +248,8 @@ impl Machine<'_> {
     }
 
     fn branch(&self, code: Code, log: Log, output: Result<Output, Halt>) -> Branch {
+        let is_private = log.deeds.is_empty() && log.guards.is_empty() && log.order.0.is_empty();
+        let commutes = log.commutes && is_private && log.faults.count == 0 && log.heard.is_none();
         let mut details = Details {
             choices: log.choices.iter().map(|&(answer, _)| answer).collect(),
             guards: log.guards.into(),
@@ -285,6 +298,8 @@ impl Machine<'_> {
             faults: log.faults,
             heard: log.heard,
             is_shuffled: !log.ranks.0.is_empty(),
+            commutes,
+            locks: log.locks,
             fresh: log.fresh,
             new_identity: log.new_identity,
             used: false.into(),

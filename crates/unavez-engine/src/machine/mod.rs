@@ -13,6 +13,7 @@ mod inspect;
 mod predicates;
 mod rules;
 mod slots;
+mod sources;
 mod state;
 
 use std::hash::BuildHasher;
@@ -25,6 +26,7 @@ pub use execute::Output;
 pub use faults::{FaultKinds, Faults, is_subset};
 pub use inspect::Replies;
 pub use predicates::Reach;
+pub use sources::Source;
 pub use state::{
     Actor, Assignment, Blank, Contents, Fact, Location, LocationId, Name, Part, ShapeId, Span, State,
 };
@@ -37,6 +39,7 @@ use crate::reduction::Variant;
 use crate::reduction::answers::Simplified;
 use crate::reduction::operations::Renamings;
 use crate::reduction::stability::Claims;
+use crate::space::parties::Parties;
 use crate::spec::Spec;
 use crate::time::Automaton;
 use branch::Branch;
@@ -107,6 +110,7 @@ pub struct Machine<'p> {
     pub renamings: Renamings,
     pub claims: Claims,
     pub simplified: Simplified,
+    pub parties: Parties,
     shapes: Memo<Shape, ()>,
     shape_bytes: AtomicUsize,
     locations: Memo<Location, LocationSummary>,
@@ -136,6 +140,8 @@ pub struct Machine<'p> {
     told_apart: AtomicBool,
     /// Whether one has tried a loop over them in several orders.
     shuffled: AtomicBool,
+    /// Whether an entry has unsettled a ledger.
+    unsettled: AtomicBool,
 }
 
 impl<'p> Machine<'p> {
@@ -158,6 +164,7 @@ impl<'p> Machine<'p> {
             renamings: Renamings::default(),
             claims: Claims::default(),
             simplified: Simplified::default(),
+            parties: Parties::default(),
             shapes: Memo::default(),
             shape_bytes: AtomicUsize::new(0),
             locations: Memo::default(),
@@ -177,6 +184,7 @@ impl<'p> Machine<'p> {
             truncated: AtomicBool::new(false),
             told_apart: AtomicBool::new(false),
             shuffled: AtomicBool::new(false),
+            unsettled: AtomicBool::new(false),
         };
         let intern = |calls: &[Packed; 2]| calls.each_ref().map(|call| machine.intern(Owner::Message, call));
         machine.disconnects =
@@ -270,6 +278,10 @@ impl<'p> Machine<'p> {
         self.shuffled.load(Ordering::Relaxed)
     }
 
+    pub fn has_unsettled(&self) -> bool {
+        self.unsettled.load(Ordering::Relaxed)
+    }
+
     pub fn faults_withheld(&self) -> bool {
         self.faults_withheld.load(Ordering::Relaxed)
     }
@@ -330,7 +342,10 @@ impl<'p> Machine<'p> {
         let changed = || {
             let mut ledger = self.ledgers.key(key.0).clone();
             self.monitor.enter(&mut ledger, entry);
-            (key, self.intern_ledger(&ledger))
+            let (after, is_settled) =
+                (self.intern_ledger(&ledger), |ledger| self.ledgers.get(ledger).1.settled);
+            self.unsettled.fetch_or(is_settled(key.0) && !is_settled(after), Ordering::Relaxed);
+            (key, after)
         };
         state.ledger = *self.entries.find_or(&key, changed).1;
     }

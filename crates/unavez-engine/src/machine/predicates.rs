@@ -138,7 +138,15 @@ impl Machine<'_> {
     }
 
     pub(super) fn intern_breaches(&self, breaches: Vec<Breach>) -> &[Breach] {
-        self.breaches.key(self.breaches.find_or(&breaches, || (breaches.clone(), ())).0)
+        self.numbered_breaches(self.number_breaches(&breaches))
+    }
+
+    pub fn number_breaches(&self, breaches: &[Breach]) -> u32 {
+        self.breaches.find_or(breaches, || (breaches.to_vec(), ())).0
+    }
+
+    pub fn numbered_breaches(&self, number: u32) -> &[Breach] {
+        self.breaches.key(number)
     }
 
     /// The good ends that the state itself is.

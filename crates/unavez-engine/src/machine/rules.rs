@@ -10,11 +10,11 @@ use super::branch::End;
 use super::calls::Sent;
 use super::execute::{Code, Inputs};
 use super::{
-    Actor, Assignment, Edge, FaultKinds, Faults, Instance, Location, Machine, Part, State, Transition,
-    Visitor,
+    Actor, Assignment, Edge, FaultKinds, Faults, Instance, Location, Machine, Part, Source, State,
+    Transition, Visitor,
 };
 use crate::monitor::Entry;
-use crate::spec::{Answer, RoleKind};
+use crate::spec::Answer;
 
 impl Machine<'_> {
     /// Visits every step that has at most `allowance` faults, in the order of declaration.
@@ -39,36 +39,45 @@ impl Machine<'_> {
         for actor in order {
             self.actor_steps(state, actor, allowance, visit);
         }
-        self.starts(state, allowance, visit);
-        self.environment(state, allowance, visit);
+        for source in self.outside_sources(state, allowance) {
+            self.steps_from(state, source, allowance, visit);
+        }
     }
 
     /// Deliveries, and the starts of jobs and tasks. The new attempt is the state's last actor.
     pub fn starts<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
-        let ledger = self.ledger(state).0;
-        for (role, declared) in (0..).zip(&self.spec.roles) {
-            let running =
-                state.actors().iter().filter(|actor| actor.assignment.is_some_and(|it| it.role == role));
-            if running.count() + usize::from(ledger.returned[role as usize]) >= declared.workers {
-                continue;
+        let sources = self.outside_sources(state, allowance).into_iter().filter(Source::is_start);
+        sources.for_each(|source| self.steps_from(state, source, allowance, visit));
+    }
+
+    /// The steps that no attempt takes: the services' events, the sender giving up, and processes crashing.
+    pub fn environment<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
+        let sources = self.outside_sources(state, allowance).into_iter().filter(|it| !it.is_start());
+        sources.for_each(|source| self.steps_from(state, source, allowance, visit));
+    }
+
+    /// The steps of a source that the state has with this allowance.
+    pub fn steps_from<'m>(
+        &'m self,
+        state: &mut State,
+        source: Source,
+        allowance: u32,
+        visit: Visitor<'_, 'm>,
+    ) {
+        match source {
+            Source::Actor(at) => self.actor_steps(state, at as usize, allowance, visit),
+            Source::Start { role, request, is_duplicate } => {
+                let faults = if is_duplicate { Faults::DUPLICATE } else { Faults::NONE };
+                self.start(state, role, request, faults, visit);
             }
-            if declared.kind != RoleKind::Handler {
-                self.start(state, role, None, Faults::NONE, visit);
-                continue;
+            Source::Events => {
+                (0..state.services().len()).for_each(|slot| self.events(state, slot, allowance, visit))
             }
-            for (request, (heard, declared)) in (0..).zip(ledger.heard.iter().zip(&self.spec.requests)) {
-                if declared.handler != usize::from(role)
-                    || heard.given_up()
-                    || declared.after.is_some_and(|earlier| !ledger.heard[earlier].answered())
-                {
-                    continue;
-                }
-                if !heard.answered() && !is_handled(state, request) {
-                    self.start(state, role, Some(request), Faults::NONE, visit);
-                } else if affords(self.allowed, allowance, Faults::DUPLICATE) {
-                    self.start(state, role, Some(request), Faults::DUPLICATE, visit);
-                }
-            }
+            Source::GiveUp { request } => state.trying(|state| {
+                self.enter(state, Entry::GiveUp { request });
+                visit(state, &Edge::new(Transition::GiveUp { request }, Faults::GIVE_UP));
+            }),
+            Source::Restart { process } => self.restart(state, process, visit),
         }
     }
 
@@ -112,29 +121,13 @@ impl Machine<'_> {
         }
     }
 
-    /// The steps that no actor takes: the services' events, the sender giving up, and processes crashing.
-    pub fn environment<'m>(&'m self, state: &mut State, allowance: u32, visit: Visitor<'_, 'm>) {
-        for (slot, &(service, _)) in self.slots.all().iter().enumerate() {
-            if !self.spec.services[usize::from(service)].events.is_empty() {
-                let events = self.enabled_events(state.services()[slot].shape).iter();
-                for &(event, _) in events.filter(|&&(_, faults)| faults <= allowance) {
-                    self.event(state, slot, event, allowance, visit);
-                }
+    /// The events of one copy of a service.
+    pub fn events<'m>(&'m self, state: &mut State, slot: usize, allowance: u32, visit: Visitor<'_, 'm>) {
+        if !self.spec.services[usize::from(self.slots.all()[slot].0)].events.is_empty() {
+            let events = self.enabled_events(state.services()[slot].shape).iter();
+            for &(event, _) in events.filter(|&&(_, faults)| faults <= allowance) {
+                self.event(state, slot, event, allowance, visit);
             }
-        }
-        if affords(self.allowed, allowance, Faults::GIVE_UP) {
-            for (request, heard) in (0..).zip(&self.ledger(state).0.heard) {
-                if !heard.answered() && !heard.given_up() && !is_handled(state, request) {
-                    state.trying(|state| {
-                        self.enter(state, Entry::GiveUp { request });
-                        visit(state, &Edge::new(Transition::GiveUp { request }, Faults::GIVE_UP));
-                    });
-                }
-            }
-        }
-        if affords(self.allowed, allowance, Faults::CRASH) {
-            (0..self.spec.processes.unwrap_or(0) as u8)
-                .for_each(|process| self.restart(state, process, visit));
         }
     }
 
@@ -258,9 +251,4 @@ impl Machine<'_> {
 #[inline]
 pub(super) fn affords(allowed: FaultKinds, allowance: u32, fault: Faults) -> bool {
     allowance > 0 && allowed & fault.kinds != 0
-}
-
-#[inline]
-fn is_handled(state: &State, request: u16) -> bool {
-    state.actors().iter().any(|actor| actor.assignment.is_some_and(|it| it.request == Some(request)))
 }

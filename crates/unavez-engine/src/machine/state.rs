@@ -145,6 +145,8 @@ pub struct State {
     pub next_name: Name,
     /// Whether its attempts try their loops over operations in every order. That is up to the search, and not stored.
     pub shuffles: bool,
+    /// In a state that has been taken apart, the names of the running attempts that are left out, as bits.
+    pub running_elsewhere: u64,
     trail: Vec<Undo>,
 }
 
@@ -203,7 +205,17 @@ impl State {
     #[inline]
     pub fn trying(&mut self, change: impl FnOnce(&mut State)) {
         // Naming every field makes a new one a compile error here, as in `rebuild` and the codec.
-        let Self { services: _, actors, facts: _, names, ledger, next_name, shuffles: _, trail } = &*self;
+        let Self {
+            services: _,
+            actors,
+            facts: _,
+            names,
+            ledger,
+            next_name,
+            shuffles: _,
+            running_elsewhere: _,
+            trail,
+        } = &*self;
         let (actors, names, ledger, next_name, trail) =
             (actors.len(), names.len(), *ledger, *next_name, trail.len());
         change(self);
@@ -220,17 +232,29 @@ impl State {
         (self.ledger, self.next_name) = (ledger, next_name);
     }
 
-    /// Every component, to be stored.
+    /// Every component, to be stored. Only a whole state can be.
     #[inline]
     pub fn contents(&self) -> Contents<'_> {
-        let Self { services, actors, facts, names: _, ledger, next_name: _, shuffles: _, trail: _ } = self;
+        let Self {
+            services,
+            actors,
+            facts,
+            names: _,
+            ledger,
+            next_name: _,
+            shuffles: _,
+            running_elsewhere: _,
+            trail: _,
+        } = self;
         Contents { services, actors, facts, ledger: *ledger }
     }
 
     /// Empties the state and has `fill` give it every component anew.
     #[inline]
     pub fn rebuild(&mut self, fill: impl FnOnce(Blank<'_>)) {
-        let Self { services, actors, facts, names, ledger, next_name, shuffles: _, trail } = self;
+        let Self { services, actors, facts, names, ledger, next_name, shuffles: _, running_elsewhere, trail } =
+            self;
+        *running_elsewhere = 0;
         services.clear();
         actors.clear();
         facts.clear();
@@ -241,6 +265,7 @@ impl State {
 
     pub fn is_running(&self, name: Name) -> bool {
         self.actors.iter().any(|actor| actor.assignment.is_some() && actor.identity == Some(name))
+            || self.running_elsewhere.unbounded_shr(name) & 1 == 1
     }
 
     pub fn service_holds(&self, slot: usize, name: Name) -> bool {

@@ -84,6 +84,18 @@ impl Monitor<'_> {
         }
     }
 
+    /// Whether a request has all that it is owed, from services that are `never_undoing`, and undoes nothing.
+    pub fn is_fulfilled_for_good(&self, ledger: &Ledger, request: usize, never_undoing: u64) -> bool {
+        let terms = &self.terms[request];
+        let is_final = |action: &Alternatives| action.iter().all(|it| never_undoing >> it.service & 1 == 1);
+        terms.undoes.is_empty() && terms.owed().all(|action| is_final(action) && terms.kept(ledger, action))
+    }
+
+    /// Takes an operation back from a person if all its requests are `done_with`.
+    pub fn relieve(&self, ledger: &mut Ledger, done_with: impl Fn(usize) -> bool) {
+        ledger.escalated.retain(|&it| !self.requests_of(Some(it)).all(|(request, _)| done_with(request)));
+    }
+
     /// Whether all that a request asks for is so, or the request may be refused.
     pub fn carried_out(&self, ledger: &Ledger, request: usize) -> bool {
         let terms = &self.terms[request];

@@ -18,8 +18,7 @@ pub const DROPS_KNOWN_CALLERS: Mutant = Mutant("a late call is dropped although 
 
 #[inline]
 pub fn is_harmless(machine: &Machine, service: u16, inert: bool) -> bool {
-    inert && !machine.spec.services[usize::from(service)].ordered && !machine.variant.is_plain()
-        || machine.variant.is(DROPS_WRITES)
+    inert && !machine.spec.services[usize::from(service)].ordered || machine.variant.is(DROPS_WRITES)
 }
 
 #[inline]

@@ -7,13 +7,14 @@
 pub mod answers;
 pub mod late_calls;
 pub mod merging;
+pub mod movers;
 pub mod operations;
 pub mod stability;
 pub mod workers;
 
 use merging::Granularity;
 
-use crate::machine::Machine;
+use crate::machine::{Machine, State};
 
 /// The reductions that rest on what an exploration sees only pay in a model with more states than this.
 const WORTH_REDUCING: u64 = 10_000;
@@ -24,20 +25,38 @@ pub struct Reductions {
     pub granularity: Granularity,
     /// Whether operations are interchangeable.
     pub symmetric: bool,
+    /// Whether states are stored as [parties](crate::space::parties), whose blocks are cached.
+    pub splits: bool,
+    /// The services that are taken never to reverse an action, as bits.
+    pub never_undoing: u64,
 }
 
 impl From<Granularity> for Reductions {
     fn from(granularity: Granularity) -> Self {
-        Self { granularity, symmetric: false }
+        Self { granularity, symmetric: false, splits: false, never_undoing: 0 }
     }
 }
 
 impl Reductions {
-    /// With symmetry, if the program has any, with stable calls, and with every answer given at once.
+    /// With all that a large model pays for, as far as what has been seen allows.
     pub fn optimistic(mut self, machine: &Machine) -> Self {
-        self.granularity.owing_returns = true;
+        (self.granularity.owing_returns, self.granularity.movers) = (true, true);
         let symmetric = machine.program.symmetry().is_some() && !machine.is_told_apart();
-        Self { symmetric, ..self.relying_on_stability(true) }
+        Self { symmetric, splits: true, never_undoing: u64::MAX, ..self.relying_on_stability(true) }
+    }
+
+    /// Drops from a state what cannot matter.
+    #[inline]
+    pub fn simplify(self, machine: &Machine, state: &mut State) {
+        self.drop_dead(machine, state);
+        answers::forget_moot(machine, state, self.never_undoing);
+    }
+
+    #[inline]
+    pub fn drop_dead(self, machine: &Machine, state: &mut State) {
+        if self.relies_on_stability() {
+            late_calls::drop_dead(machine, state);
+        }
     }
 
     pub fn relies_on_stability(self) -> bool {
@@ -49,9 +68,14 @@ impl Reductions {
         self
     }
 
-    /// Whether it uses anything that has to be checked afterwards.
-    pub fn is_optimistic(self) -> bool {
-        self.symmetric || self.relies_on_stability() || self.granularity.owing_returns
+    /// Without what rests on an exploration that has seen every state.
+    pub fn unchecked(self) -> Self {
+        self.relying_on_stability(false).granularity.into()
+    }
+
+    /// Whether it has added runs, in which a loop has another order than its own.
+    pub fn has_shuffled(self, machine: &Machine) -> bool {
+        self.symmetric && machine.has_shuffled()
     }
 }
 
@@ -60,8 +84,10 @@ impl Reductions {
 pub struct Mutant(pub &'static str);
 
 #[cfg(feature = "reference")]
-pub const MUTANTS: [Mutant; 19] = [
+pub const MUTANTS: [Mutant; 27] = [
     answers::FORGETS_ACCEPTED,
+    answers::FORGETS_ESCALATIONS,
+    answers::IGNORES_UNDOING,
     late_calls::DROPS_ESCALATIONS,
     late_calls::DROPS_WRITES,
     late_calls::DROPS_KNOWN_CALLERS,
@@ -69,14 +95,20 @@ pub const MUTANTS: [Mutant; 19] = [
     merging::UNTRUE_ANSWERS_RETURN,
     merging::BROKEN_ANSWERS_RETURN,
     merging::OWING_ANSWERS_RETURN,
+    merging::STUCK_HIDES_GOALS,
     merging::SKIPS_BLOCKED_STARTS,
     merging::PUTS_OFF_REFUNDS,
     merging::KNOWN_ATTEMPTS_CALL,
     merging::FAILING_CALLS_GO_FIRST,
+    movers::EVERY_STEP_COMMUTES,
+    movers::SKIPS_EVERY_WAIT,
+    movers::LOCKS_AT_ONCE,
+    movers::NEVER_INTERRUPTED,
     operations::IGNORES_DIFFERENCES,
     operations::KEEPS_THE_LEDGER,
     operations::ONE_ORDER,
     operations::ANY_ORDER_WILL_DO,
+    operations::NEVER_CONFIRMED,
     stability::NEVER_VALIDATED,
     workers::MERGES_TWINS,
     workers::FORGETS_IDENTITIES,

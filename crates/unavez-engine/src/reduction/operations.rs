@@ -8,7 +8,8 @@
 //! **Loops in the order of ids** would tell operations apart in most real designs, since a scan is sorted.
 //! So an attempt's loop is tried in every order, afresh each time. That only adds runs, and one of the orders is
 //! the real one under any renaming. A good end counts only if it can be reached whatever the orders are. So a
-//! design that holds with shuffled loops holds; at any failure the exploration starts again without symmetry.
+//! design that holds with shuffled loops holds. And if each minimal set of faults that breaks one has a real run with
+//! no more faults, those are the real sets. If one has not, the exploration starts again without symmetry.
 
 use std::hash::BuildHasher;
 
@@ -25,6 +26,8 @@ pub const IGNORES_DIFFERENCES: Mutant =
     Mutant("operations stay interchangeable after code has told them apart");
 pub const KEEPS_THE_LEDGER: Mutant = Mutant("renaming operations leaves the ledger as it is");
 pub const ONE_ORDER: Mutant = Mutant("a loop over interchangeable operations is tried in one order");
+pub const NEVER_CONFIRMED: Mutant =
+    Mutant("a finding that needs a shuffled loop is dropped, and the rest stand");
 pub const ANY_ORDER_WILL_DO: Mutant = Mutant("a good end counts if some order of a loop reaches it");
 
 /// An interned component of a state.
@@ -51,32 +54,66 @@ pub struct Renamings {
     renamed: Memo<(Interned, u32), Renamed>,
 }
 
-/// Renames the operations of a state in place, so that their signatures ascend.
+/// For each operation, a hash of what some components of a state say about it.
+pub type Signatures = SmallVec<[u64; 8]>;
+
+/// What the services and the ledger say. The services weigh most, so that they take few forms and the
+/// interpreter has little to do.
 #[inline]
-pub fn canonicalise(machine: &Machine, symmetry: &dyn Symmetry, state: &mut State) {
-    let (cache, count) = (&machine.renamings, symmetry.operations().len());
-    let mut sums = SmallVec::<[u64; 24]>::from_elem(0, count);
-    let mut add = |interned: Interned, factor: u64, bits: u32| {
-        let signatures =
-            cache.signatures.find_or(&interned, || (interned, signatures(machine, symmetry, interned))).1;
-        for (sum, signature) in sums.iter_mut().zip(signatures) {
+pub fn shared_signatures(machine: &Machine, state: &State) -> Signatures {
+    let services =
+        (0..).zip(state.services()).map(|(at, part)| (Interned::Shape(part.shape), 2 * at + 1, 58));
+    sum(machine, services.chain([(Interned::Ledger(state.ledger), 1, 36)]))
+}
+
+/// What the actors say. It decides where the rest is silent.
+#[inline]
+pub fn actor_signatures(machine: &Machine, state: &State) -> Signatures {
+    let present = state.actors().iter().filter(|actor| !actor.is_gone());
+    sum(machine, present.map(|actor| (Interned::Location(actor.location), 1, u64::BITS)))
+}
+
+/// Adds up signatures, each times a factor and cut to a number of bits.
+#[inline]
+fn sum(machine: &Machine, terms: impl Iterator<Item = (Interned, u64, u32)>) -> Signatures {
+    let mut sums = Signatures::from_elem(0, symmetry(machine).operations().len());
+    for (interned, factor, bits) in terms {
+        let make = || (interned, signatures(machine, symmetry(machine), interned));
+        for (sum, signature) in sums.iter_mut().zip(machine.renamings.signatures.find_or(&interned, make).1) {
             *sum = sum.wrapping_add(signature.wrapping_mul(factor) >> (u64::BITS - bits));
         }
-    };
-    // The services weigh most, so that they take few forms and the interpreter has little to do.
-    (0..).zip(state.services()).for_each(|(slot, part)| add(Interned::Shape(part.shape), 2 * slot + 1, 58));
-    add(Interned::Ledger(state.ledger), 1, 36);
-    let present = state.actors().iter().filter(|actor| !actor.is_gone());
-    present.for_each(|actor| add(Interned::Location(actor.location), 1, 18));
-    if sums.is_sorted() {
-        return;
+    }
+    sums
+}
+
+/// Renames the operations of a state so that their signatures ascend, and returns the permutation if it takes one.
+/// Unless the state is `whole`, its actors have no say.
+#[inline]
+pub fn canonicalise(machine: &Machine, state: &mut State, whole: bool) -> Option<u32> {
+    let (shared, actors) =
+        (shared_signatures(machine, state), whole.then(|| actor_signatures(machine, state)));
+    ordering(machine, shared.len(), |at| (shared[at], actors.as_ref().map(|sums| sums[at])))
+        .inspect(|&permutation| permute(machine, state, permutation))
+}
+
+/// The permutation that makes the signatures of the operations ascend, unless they do.
+#[inline]
+pub fn ordering<K: Ord>(machine: &Machine, count: usize, signature: impl Fn(usize) -> K) -> Option<u32> {
+    if (0..count).map(&signature).is_sorted() {
+        return None;
     }
     let mut from: SmallVec<[u8; 24]> = (0..count as u8).collect();
-    from.sort_by_key(|&operation| sums[usize::from(operation)]);
+    from.sort_by_key(|&operation| signature(operation.into()));
     let mut to = from.clone();
     (0..).zip(from).for_each(|(place, operation)| to[usize::from(operation)] = place);
-    let (permutation, requests) =
-        cache.permutations.find_or(&to[..], || (to[..].into(), requests(machine, symmetry, &to)));
+    let make = || (to[..].into(), requests(machine, symmetry(machine), &to));
+    Some(machine.renamings.permutations.find_or(&to[..], make).0)
+}
+
+/// Renames the operations of a state in place.
+#[inline]
+pub fn permute(machine: &Machine, state: &mut State, permutation: u32) {
+    let requests = machine.renamings.permutations.get(permutation).1;
     let renamed = |interned| renamed(machine, interned, permutation);
     let reorder = |state: &mut State, names, renamed: &Renamed| {
         let moved: SmallVec<[_; 8]> =
@@ -122,6 +159,10 @@ pub fn renamed_call(machine: &Machine, call: ShapeId, permutation: u32) -> Shape
 fn renamed<'m>(machine: &'m Machine, interned: Interned, permutation: u32) -> &'m Renamed {
     let make = || ((interned, permutation), rename(machine, interned, permutation));
     machine.renamings.renamed.find_or(&(interned, permutation), make).1
+}
+
+fn symmetry<'m>(machine: &'m Machine) -> &'m dyn Symmetry {
+    machine.program.symmetry().expect("only a program with a symmetry has its operations renamed")
 }
 
 fn reassign(assignment: Option<Assignment>, requests: &[u16]) -> Option<Assignment> {
@@ -189,7 +230,7 @@ fn signatures(machine: &Machine, symmetry: &dyn Symmetry, interned: Interned) ->
 
 #[cold]
 fn rename(machine: &Machine, interned: Interned, permutation: u32) -> Renamed {
-    let symmetry = machine.program.symmetry().expect("only a symmetry gives permutations");
+    let symmetry = symmetry(machine);
     let (to, requests) = machine.renamings.permutations.get(permutation);
     let mut names = Vec::new();
     let mut renamed = |shape: ShapeId| {

@@ -1,13 +1,12 @@
 //! A state that moves one step at a time, and remembers who is who.
 
-use std::cell::{Cell, RefCell};
-
 use crate::error::ModelError;
 use crate::machine::{Edge, Faults, Machine, Move, Next, Reach, State, Transition, Visitor};
 use crate::monitor::Breach;
 use crate::reduction::merging::Granularity;
 use crate::report::Property;
-use crate::space::{Codec, liveness};
+use crate::space::Codec;
+use crate::space::liveness::Lookout;
 use crate::time::Timeline;
 
 /// What the fault-free continuations of a run can reach.
@@ -76,41 +75,9 @@ impl<'m> Cursor<'m> {
                 .map_or(Outlook::Unknown, |first| first.map_or(Outlook::Open, |it| Outlook::Lost(it.0)));
         }
         let needed = Reach::needed(self.faults.count);
-        match liveness::reach(self.machine, Granularity::BLOCKS.into(), &self.key(), needed, effort, |_| None)
-        {
+        match Lookout::new(self.machine, Granularity::BLOCKS).reach(&self.key(), needed, effort, |_| None) {
             Some(reach) => reach.violation(needed).map_or(Outlook::Open, Outlook::Lost),
             None => Outlook::Unknown,
-        }
-    }
-
-    /// The same, but it leaves out states whose services have grown by more than `growth` bytes. Each step
-    /// from those costs more than the last, so a count of states does not bound the time.
-    pub fn near_outlook(&self, effort: usize, growth: usize) -> Outlook {
-        if self.timeline.is_some() {
-            return self.outlook(effort);
-        }
-        let size = |state: &State| -> usize {
-            state.services().iter().map(|part| self.machine.shape(part.shape).bytes.len()).sum()
-        };
-        let (most, needed) = (size(&self.state) + growth, Reach::needed(self.faults.count));
-        let (scratch, left_out) = (RefCell::new(self.state.clone()), Cell::new(false));
-        let too_large = |key: &[u64]| {
-            Codec::decode(self.machine, key, &mut scratch.borrow_mut());
-            (size(&scratch.borrow()) > most).then(Reach::default).inspect(|_| left_out.set(true))
-        };
-        match liveness::reach(
-            self.machine,
-            Granularity::BLOCKS.into(),
-            &self.key(),
-            needed,
-            effort,
-            too_large,
-        )
-        .map(|reach| reach.violation(needed))
-        {
-            Some(None) => Outlook::Open,
-            Some(Some(property)) if !left_out.get() => Outlook::Lost(property),
-            _ => Outlook::Unknown,
         }
     }
 

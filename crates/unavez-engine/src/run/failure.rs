@@ -1,7 +1,7 @@
 //! What can go wrong in a run.
 
 use crate::machine::{Edge, Next};
-use crate::monitor::Violation;
+use crate::monitor::{Breach, Violation};
 use crate::report::Property;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -19,8 +19,12 @@ impl From<Property> for Failure {
 
 impl Failure {
     pub fn all_in(edge: &Edge) -> impl Iterator<Item = Self> {
-        let error = matches!(edge.next, Next::Error(_)).then_some(Self::Error);
-        error.into_iter().chain(edge.breaches.iter().map(|breach| Self::Violation(breach.violation.clone())))
+        Self::among(edge.breaches, edge.next)
+    }
+
+    pub fn among(breaches: &[Breach], next: Next) -> impl Iterator<Item = Self> {
+        let error = matches!(next, Next::Error(_)).then_some(Self::Error);
+        error.into_iter().chain(breaches.iter().map(|breach| Self::Violation(breach.violation.clone())))
     }
 
     pub fn is_in(&self, edge: &Edge) -> bool {

@@ -27,6 +27,11 @@ impl Effort {
         Self { states: BOUNDED, ..self }
     }
 
+    /// For a run that may not exist. To go on would cost more than to explore these states again without symmetry.
+    pub fn confirming(self, explored: u64) -> Self {
+        Self { states: 4 * BOUNDED + explored as usize / 2, ..self }
+    }
+
     /// For one of several searches that follow each other.
     pub fn shared_by(self, searches: usize) -> Self {
         Self { grace: self.grace / searches.max(1) as u32, ..self }

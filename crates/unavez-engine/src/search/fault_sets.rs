@@ -12,8 +12,8 @@ use super::{Origin, Witness};
 use crate::machine::{FaultKinds, Machine, Reach, is_subset};
 use crate::reduction::{Mutant, Reductions};
 use crate::run::Failure;
-use crate::space::Expander;
 use crate::space::table::Table;
+use crate::space::{Expander, Purpose};
 
 pub const ONE_SET_FOR_EACH_STATE: Mutant = Mutant("a state keeps one set of kinds of fault");
 
@@ -45,8 +45,11 @@ struct Found {
 }
 
 /// What to look for, and how.
+#[derive(Clone)]
 pub struct Query<'a> {
     pub failures: Vec<Failure>,
+    /// Those that the runs may have.
+    pub kinds: FaultKinds,
     pub reductions: Reductions,
     /// Knows the points of no return, if any is looked for.
     pub exploration: Option<&'a Exploration<'a>>,
@@ -68,7 +71,7 @@ struct Search<'a> {
     kinds_that_count: FaultKinds,
 }
 
-/// A witness for each set. They are all, unless the effort instance out.
+/// A witness for each set. They are all, unless the effort runs out.
 pub fn search(machine: &Machine, origin: &Origin, query: Query) -> Vec<Witness> {
     let mut search = Search {
         machine,
@@ -125,32 +128,34 @@ impl Search<'_> {
             return false;
         }
         parents.reverse();
-        let (state, faults) = (expander.load(self.table.key(at)), to.faults - from.faults);
-        if faults == 0 && self.machine.ends(state).is_err() {
+        let (ends, successors) =
+            expander.expand(self.table.key(at), to.faults - from.faults, Purpose::Labelling);
+        if to.faults == from.faults && ends.is_err() {
             self.record(|failure| *failure == Failure::Error, &parents, 0, to);
         }
-        expander.successors(faults, |mut successor| {
-            let (block, kinds) = (successor.block, successor.block.faults.kinds & self.kinds_that_count);
-            if block.faults.count != faults
+        for (block, key) in successors.iter() {
+            let kinds = block.faults.kinds & self.kinds_that_count;
+            if !is_subset(block.faults.kinds, self.query.kinds)
                 || !parents.iter().any(|&it| self.is_useful(self.kinds(it) | kinds))
             {
-                return;
+                continue;
             }
-            if !block.last.is_clean() {
-                self.record(|failure| failure.is_in(block.last), &parents, kinds, to);
+            if !block.is_clean() {
+                self.record(|failure| block.failures().any(|own| own == *failure), &parents, kinds, to);
             }
-            if block.last.continues() {
-                self.reach(successor.key(), &parents, kinds, to);
+            if block.continues() {
+                self.reach(key, &parents, kinds, to);
             }
-        });
+        }
         true
     }
 
     fn reach(&mut self, key: &[u64], parents: &[u32], step: FaultKinds, level: Level) {
         let (state, new) = self.table.insert(key);
         if new {
-            let reach =
-                self.query.exploration.and_then(|exploration| exploration.reach(key)).unwrap_or(Reach::ALL);
+            let reach = self.query.exploration.map_or(Reach::ALL, |exploration| {
+                exploration.sure_reach(key, self.origin.needed(level.faults))
+            });
             self.table.update(state, |header| (header.link, header.reach) = (NONE, reach));
         }
         let any_set_will_do = self.machine.variant.is(ONE_SET_FOR_EACH_STATE);

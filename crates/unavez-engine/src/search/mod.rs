@@ -7,24 +7,22 @@ mod effort;
 mod explore;
 mod fault_sets;
 mod growth;
+mod minimise;
 mod plan;
 #[cfg(feature = "reference")]
 pub mod reference;
 mod shortest;
+mod transversals;
 mod witness;
 
 use crate::error::RunError;
 use crate::machine::Reach;
 use crate::report::Report;
-use crate::run::{Failure, Run};
-use effort::Effort;
+use crate::run::Run;
 use explore::Exploration;
-use fault_sets::Query;
+use minimise::minimise;
 use plan::Plan;
 use witness::Witness;
-
-/// The findings of a model with fewer states are shortened on one thread.
-const WORTH_SHARING: u64 = 20_000;
 
 /// Where a search starts.
 struct Origin {
@@ -53,21 +51,46 @@ impl Run<'_> {
             return crate::time::check(self);
         }
         let origin = Origin { key: self.key(), spent: self.faults(), allowance: self.faults_left() };
-        let mut exploration = Exploration::run(self, &origin, Plan::FIRST, Vec::new());
-        while let Some(plan) = exploration.must_restart() {
-            let witnesses = exploration.into_lasting_witnesses();
+        let (mut plan, mut witnesses) = (Plan::FIRST, Vec::new());
+        let (mut report, complete) = loop {
             plan.prepare(machine, self.workers());
-            exploration = Exploration::run(self, &origin, plan, witnesses);
+            let mut exploration = Exploration::run(self, &origin, plan, witnesses);
+            plan = match exploration.must_restart() {
+                Some(plan) => plan,
+                None => match self.conclude(&origin, &mut exploration)? {
+                    Some(conclusion) => break conclusion,
+                    None => plan.without_symmetry(),
+                },
+            };
+            witnesses = exploration.into_lasting_witnesses();
+        };
+        report.sort_findings();
+        if complete {
+            report.growth = None;
+        } else {
+            report.cut = Some(machine.budget.cut().expect("only a limit leaves a search unfinished"));
+            report.largest_service = growth::largest_service(machine).filter(|_| report.growth.is_none());
+            report.unreached.clear();
         }
-        let mut complete = exploration.finished_layers() > origin.allowance;
+        Ok(report)
+    }
+
+    /// The report of an exploration that has ended, and whether it is complete. `None` if shuffled loops may have
+    /// invented a finding.
+    fn conclude(
+        &self,
+        origin: &Origin,
+        exploration: &mut Exploration,
+    ) -> Result<Option<(Report, bool)>, RunError> {
+        let (machine, mut complete) = (self.machine(), exploration.finished_layers() > origin.allowance);
         let mut report = Report {
             states: exploration.states(),
             findings: self.findings().to_vec(),
             growth: exploration.growth.take(),
-            ..machine.report(exploration.met(), complete)
+            ..machine.report(machine.coverage.met(), complete)
         };
         if !exploration.witnesses.is_empty() {
-            let witnesses = minimise(self, &origin, exploration);
+            let Some(witnesses) = minimise(self, origin, exploration) else { return Ok(None) };
             complete &= machine.budget.cut().is_none();
             for witness in witnesses {
                 let finding = witness.finding(self)?;
@@ -80,41 +103,6 @@ impl Run<'_> {
             report.complete_up_to =
                 exploration.finished_layers().checked_sub(1).map(|last| origin.spent + last);
         }
-        report.sort_findings();
-        if complete {
-            report.growth = None;
-        } else {
-            report.cut = Some(machine.budget.cut().expect("only a limit leaves a search unfinished"));
-            report.largest_service = growth::largest_service(machine).filter(|_| report.growth.is_none());
-            report.unreached.clear();
-        }
-        Ok(report)
+        Ok(Some((report, complete)))
     }
-}
-
-/// The minimal, shortest witnesses of the exploration's failures, as far as the limits allow. If one of
-/// them is an error, it is the only one.
-fn minimise(run: &Run, origin: &Origin, mut exploration: Exploration) -> Vec<Witness> {
-    let (machine, reductions, states) =
-        (run.machine(), exploration.checked_reductions(), exploration.states());
-    let effort = Effort::after_exploring(states);
-    // An error ends the exploration early, and the layers below it may have no end.
-    let error = exploration.error().map(|error| exploration.finished_layers() >= error.faults);
-    let mut witnesses = std::mem::take(&mut exploration.witnesses);
-    witnesses.retain(|witness| error.is_none() || witness.failure == Failure::Error);
-    let failures: Vec<_> = witnesses.iter().map(|witness| witness.failure.clone()).collect();
-    let knows_reach = failures.iter().any(Failure::is_point_of_no_return) && exploration.is_judged();
-    let exploration = knows_reach.then_some(exploration);
-    let exploration = exploration.as_ref();
-
-    let sets_effort = if error == Some(false) { effort.bounded() } else { effort };
-    let minimal =
-        fault_sets::search(machine, origin, Query { failures, reductions, exploration, effort: sets_effort });
-    witnesses.retain(|old| minimal.iter().all(|new| new.failure != old.failure));
-    witnesses.extend(minimal);
-
-    let effort = effort.shared_by(witnesses.len());
-    let shorten =
-        |known| shortest::shorten(machine, origin, &known, reductions, exploration, effort).unwrap_or(known);
-    run.workers().map(states > WORTH_SHARING, witnesses, shorten)
 }

@@ -4,9 +4,11 @@ use super::Witness;
 use crate::host::Workers;
 use crate::machine::Machine;
 use crate::monitor::Violation;
+use crate::reduction::answers::IGNORES_UNDOING;
 use crate::reduction::merging::Granularity;
 use crate::reduction::operations::IGNORES_DIFFERENCES;
 use crate::reduction::{Reductions, stability};
+use crate::report::Property;
 use crate::run::Failure;
 
 /// Each refutation costs an exploration, so after this many no call is taken for stable.
@@ -22,7 +24,12 @@ pub struct Plan {
 
 impl Plan {
     pub const FIRST: Self = Self {
-        reductions: Reductions { granularity: Granularity::BLOCKS, symmetric: false },
+        reductions: Reductions {
+            granularity: Granularity::BLOCKS,
+            symmetric: false,
+            splits: false,
+            never_undoing: 0,
+        },
         has_tried: false,
         refutations: 0,
     };
@@ -40,11 +47,20 @@ impl Plan {
             }
         }
         let told_apart = machine.is_told_apart() && !machine.variant.is(IGNORES_DIFFERENCES);
-        // What goes wrong with shuffled loops may need an order that never occurs.
+        // Shuffled loops may invent these, or hide a lost goal behind them, and a run would not show that.
+        let is_in_doubt =
+            |witness: &Witness| witness.failure == Property::Stuck.into() && machine.spec.has_goals();
         let is_suspect =
-            machine.has_shuffled() && (!witnesses.is_empty() || machine.coverage.raises_freely());
+            machine.has_shuffled() && (witnesses.iter().any(is_in_doubt) || machine.coverage.raises_freely());
         self.reductions.symmetric &= !told_apart && !is_suspect;
+        if !machine.variant.is(IGNORES_UNDOING) {
+            self.reductions.never_undoing &= !machine.coverage.undoing();
+        }
         self
+    }
+
+    pub fn without_symmetry(self) -> Self {
+        Self { reductions: Reductions { symmetric: false, ..self.reductions }, ..self }
     }
 
     pub fn after_refutation(self) -> Self {
@@ -54,7 +70,8 @@ impl Plan {
 
     /// Clears what an earlier exploration has left in the machine, and draws its lessons.
     pub fn prepare(self, machine: &Machine, workers: &Workers) {
-        machine.coverage.forget_exceptions();
+        machine.coverage.forget_runs();
+        machine.parties.forget_blocks();
         stability::forget(machine);
         if self.reductions.relies_on_stability() {
             stability::learn(machine, workers);

@@ -46,8 +46,12 @@ impl From<Result<Report, RunError>> for Essence {
 
 /// Every wrong variant.
 pub fn mutants() -> Vec<Mutant> {
-    let own = [super::explore::FIRST_COUNT_STANDS, super::fault_sets::ONE_SET_FOR_EACH_STATE];
-    [&crate::machine::MUTANTS[..], &crate::reduction::MUTANTS, &own].concat()
+    let own = [
+        super::explore::FIRST_COUNT_STANDS,
+        super::fault_sets::ONE_SET_FOR_EACH_STATE,
+        super::transversals::ONE_TRANSVERSAL,
+    ];
+    [&crate::machine::MUTANTS[..], &crate::reduction::MUTANTS, &crate::space::parties::MUTANTS, &own].concat()
 }
 
 /// The real search, with every reduction from the first state on.
@@ -71,7 +75,7 @@ struct Node {
 
 type Graph = DiGraph<Node, Faults>;
 
-/// `None` if the graph has more than `max_states` nodes.
+/// `None` if the graph has more than `max_states` nodes, or its values take more than a kilobyte for each of those.
 pub fn search(program: &dyn Program, max_states: usize) -> Option<Essence> {
     let machine = Machine::new(program, Budget::new(&Limits::default()).into(), Variant::Plain);
     let Ok(mut graph) = build(&machine, max_states)? else { return Some(Essence::Error) };
@@ -118,7 +122,8 @@ fn build(machine: &Machine, max_states: usize) -> Option<Result<Graph, ()>> {
         return Some(Err(()));
     }
     let mut expander = Expander::new(machine, Granularity::STEPS);
-    for from in (0..max_states).map(NodeIndex::new) {
+    for from in (0..max_states).map(NodeIndex::new).take_while(|_| machine.shape_bytes() / 1024 < max_states)
+    {
         let Some(&Node { ref key, faults, ended, .. }) = graph.node_weight(from) else {
             return Some(Ok(graph));
         };

@@ -9,6 +9,7 @@ use crate::run::{Failure, Run};
 use crate::space::Packer;
 
 /// A path to a state that has a failure, or that is one edge away from it.
+#[derive(Clone)]
 pub struct Witness {
     pub failure: Failure,
     pub reductions: Reductions,
@@ -51,7 +52,12 @@ impl Witness {
             // Of two attempts that could take the step, the older reads better.
             run.cursor().steps(&mut |state, last| consider(state, &Block::new(None, last)));
         } else {
-            granularity.blocks(run.machine(), &mut run.cursor().state.clone(), run.faults_left(), consider);
+            granularity.blocks(
+                run.machine(),
+                &mut run.cursor().state.clone(),
+                run.faults_left(),
+                &mut consider,
+            );
         }
         let Some((_, moves)) = best else { return Ok(false) };
         run.make(moves.into_iter().rev()).map(|()| true)

@@ -1,10 +1,11 @@
 //! Packs a state into a few words, exactly, in the canonical form of [`Arrangement`].
 //!
-//! The words hold variable-length numbers: each service's shape, the ledger, and each actor's location
+//! The words hold variable-length numbers: a zero, each service's shape, the ledger, and each actor's location
 //! plus one. A state with names goes on with a zero, a one, the names, and the facts.
 
 use smallvec::SmallVec;
 
+use super::parties::Split;
 use crate::machine::{Actor, Blank, Contents, Fact, Machine, Part, Span, State};
 use crate::reduction::workers::Arrangement;
 
@@ -20,6 +21,7 @@ impl Codec {
     pub fn encode(&mut self, machine: &Machine, state: &State, key: &mut Vec<u64>) {
         let Contents { services, actors, facts, ledger } = state.contents();
         let (arrangement, mut out) = (&mut self.arrangement, Writer::new(key));
+        out.put(0);
         services.iter().for_each(|part| out.put(part.shape));
         out.put(ledger);
         if !arrangement.arrange(machine, state) {
@@ -84,7 +86,10 @@ impl Codec {
 
     #[inline]
     pub fn decode(machine: &Machine, key: &[u64], state: &mut State) {
-        let mut input = Reader { words: key, at: 0 };
+        if let Some(Split { shared, parties }) = Split::decode(key) {
+            return machine.parties.join(machine, shared, parties.iter(), state);
+        }
+        let mut input = Reader { words: key, at: 1 };
         state.rebuild(|Blank { services, actors, facts, names, ledger, next_name }| {
             services.extend(
                 machine.slots.all().iter().map(|_| Part { shape: input.get(), names: Span::default() }),
@@ -121,7 +126,7 @@ impl Codec {
 }
 
 #[inline]
-fn pooled(pool: &mut Vec<u32>, names: impl Iterator<Item = u32>) -> Span {
+pub(super) fn pooled(pool: &mut Vec<u32>, names: impl Iterator<Item = u32>) -> Span {
     let start = pool.len();
     pool.extend(names);
     Span { start: start as u32, len: (pool.len() - start) as u32 }

@@ -2,15 +2,21 @@
 
 mod codec;
 pub mod liveness;
+pub mod parties;
+mod summary;
 pub mod table;
 mod traversal;
 
 pub use codec::Codec;
+pub use summary::Summaries;
 pub use traversal::Traversal;
 
-use crate::machine::{Machine, State};
+use crate::error::ModelError;
+use crate::machine::{FaultKinds, Machine, Reach, State};
 use crate::reduction::merging::{Block, Granularity};
-use crate::reduction::{Reductions, answers, late_calls, operations};
+use crate::reduction::{Reductions, operations};
+use parties::{Composer, Split, Splitter};
+use summary::Summariser;
 
 /// Expands states on one thread.
 pub struct Expander<'m> {
@@ -18,7 +24,9 @@ pub struct Expander<'m> {
     granularity: Granularity,
     state: State,
     packer: Packer<'m>,
-    shuffles: bool,
+    /// Only where states are split.
+    composer: Option<Composer<'m>>,
+    summaries: Summaries<'m>,
 }
 
 /// A block of steps, and the state after it.
@@ -28,26 +36,46 @@ pub struct Successor<'a, 'm> {
     packer: &'a mut Packer<'m>,
 }
 
+/// Why a search asks for successors.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To visit every state. What the blocks meet is noted, and a successor may come with one of its sets of faults.
+    Exploring,
+    /// For those with exactly as many faults as are allowed, and every set of kinds.
+    Labelling,
+    /// For those whose faults are of these kinds.
+    Within(FaultKinds),
+    /// For each at least once.
+    Looking,
+}
+
 /// Gives a state the key of the one that stands for it under some reductions.
 pub struct Packer<'m> {
     machine: &'m Machine<'m>,
     reductions: Reductions,
     codec: Codec,
+    splitter: Splitter,
     key: Vec<u64>,
 }
 
 impl<'m> Expander<'m> {
     pub fn new(machine: &'m Machine<'m>, reductions: impl Into<Reductions>) -> Self {
-        let reductions = reductions.into();
-        let (granularity, packer) = (reductions.granularity, Packer::new(machine, reductions));
-        Self { machine, granularity, state: State::default(), packer, shuffles: reductions.symmetric }
+        let (reductions, mut state) = (reductions.into(), State::default());
+        state.shuffles = reductions.symmetric;
+        Self {
+            machine,
+            granularity: reductions.granularity,
+            state,
+            packer: Packer::new(machine, reductions),
+            composer: reductions.splits.then(|| Composer::new(machine, reductions)),
+            summaries: Summaries::default(),
+        }
     }
 
     /// Goes to a stored state.
     #[inline]
     pub fn load(&mut self, key: &[u64]) -> &State {
         Codec::decode(self.machine, key, &mut self.state);
-        self.state.shuffles = self.shuffles;
         &self.state
     }
 
@@ -56,12 +84,57 @@ impl<'m> Expander<'m> {
         self.packer.key(&mut self.state)
     }
 
-    /// Visits each successor that takes at most `allowance` faults.
+    /// Visits each successor of the state where it stands that takes at most `allowance` faults.
     #[inline]
     pub fn successors(&mut self, allowance: u32, mut visit: impl FnMut(Successor<'_, 'm>)) {
         let Self { machine, granularity, state, packer, .. } = self;
         granularity
-            .blocks(machine, state, allowance, |state, block| visit(Successor { block, state, packer }));
+            .blocks(machine, state, allowance, &mut |state, block| visit(Successor { block, state, packer }));
+    }
+
+    /// The good ends that a stored state is, and its successors, for a search that needs no more than their
+    /// keys. Those of a split state come from the cache.
+    #[inline]
+    pub fn expand(
+        &mut self,
+        key: &[u64],
+        allowance: u32,
+        purpose: Purpose,
+    ) -> (Result<Reach, &'m ModelError>, &Summaries<'m>) {
+        let Self { machine, granularity, state, packer, composer, summaries } = self;
+        let machine = *machine;
+        let mut add = |summariser: &mut Summariser<'m>,
+                       out: &mut Summaries<'m>,
+                       state: &mut State,
+                       block: &Block<'_, 'm>| {
+            let summary = summariser.of(block);
+            out.push(summary, |words| {
+                words.extend(if summary.continues() { packer.key(state) } else { &[] })
+            });
+        };
+        let summariser = |out: &Summaries| match purpose {
+            Purpose::Exploring => Summariser::noting(machine, allowance).after(out.mark()),
+            Purpose::Labelling | Purpose::Within(_) | Purpose::Looking => {
+                Summariser::silent().after(out.mark())
+            }
+        };
+        summaries.clear(purpose, allowance);
+        let Some((composer, split)) = composer.as_mut().and_then(|it| Some((it, Split::decode(key)?))) else {
+            Codec::decode(machine, key, state);
+            let mut summariser = summariser(summaries);
+            granularity.blocks(machine, state, allowance, &mut |state, block| {
+                add(&mut summariser, summaries, state, block)
+            });
+            return (machine.ends(state), summaries);
+        };
+        composer.compose(split, allowance, summaries, &mut |source, out| {
+            Codec::decode(machine, key, state);
+            let mut summariser = summariser(out);
+            granularity.blocks_from(machine, state, source, allowance, &mut |state, block| {
+                add(&mut summariser, out, state, block)
+            });
+        });
+        (composer.ends(split.shared), summaries)
     }
 }
 
@@ -75,21 +148,26 @@ impl Successor<'_, '_> {
 
 impl<'m> Packer<'m> {
     pub fn new(machine: &'m Machine<'m>, reductions: Reductions) -> Self {
-        Self { machine, reductions, codec: Codec::default(), key: Vec::new() }
+        Self { machine, reductions, codec: Codec::default(), splitter: Splitter::default(), key: Vec::new() }
     }
 
     #[inline]
     pub fn key(&mut self, state: &mut State) -> &[u64] {
-        let Self { machine, reductions, codec, key } = self;
-        state.trying(|state| {
-            if reductions.relies_on_stability() {
-                late_calls::drop_dead(machine, state);
-                answers::forget_moot(machine, state);
-            }
-            if let Some(symmetry) = reductions.symmetric.then(|| machine.program.symmetry()).flatten() {
-                operations::canonicalise(machine, symmetry, state);
-            }
+        let Self { machine, reductions, codec, splitter, key } = self;
+        if !reductions.splits {
             codec.encode(machine, state, key);
+            return key;
+        }
+        state.trying(|state| {
+            reductions.simplify(machine, state);
+            if reductions.symmetric {
+                operations::canonicalise(machine, state, true);
+            }
+            key.clear();
+            match splitter.split(machine, state) {
+                Some(split) => split.encode(key),
+                None => codec.encode(machine, state, key),
+            }
         });
         key
     }

@@ -65,7 +65,7 @@ pub fn same(a: &[u64], b: &[u64]) -> bool {
 
 impl Table {
     /// How many keys to [`warm`](Self::warm) at a time.
-    pub const BATCH: usize = 32;
+    pub const BATCH: usize = 64;
 
     pub fn len(&self) -> usize {
         self.len
@@ -105,10 +105,15 @@ impl Table {
     /// The state's position, and whether it is new. A new one has a blank header.
     #[inline]
     pub fn insert(&mut self, key: &[u64]) -> (u32, bool) {
-        if self.len * 4 >= self.slots.len() * 3 {
+        self.insert_hashed(hash(key), key)
+    }
+
+    #[inline]
+    pub fn insert_hashed(&mut self, hash: u64, key: &[u64]) -> (u32, bool) {
+        if self.len * 8 >= self.slots.len() * 5 {
             self.grow();
         }
-        let hash = hash(key) as u32;
+        let hash = hash as u32;
         match self.probe(hash, key) {
             Ok(at) => (at, false),
             Err(free) => {
@@ -122,15 +127,23 @@ impl Table {
         }
     }
 
-    /// Loads what looking these keys up will read, so that the cache misses overlap.
+    /// Loads what looking up the keys with these hashes will read, so that the cache misses overlap.
     #[inline]
-    pub fn warm<'k>(&self, keys: impl Iterator<Item = &'k [u64]>) {
+    pub fn warm(&self, hashes: &[u64]) {
         if self.slots.len() > CACHED_SLOTS {
-            let mut slots = [0; Self::BATCH];
-            for (slot, key) in slots.iter_mut().zip(keys) {
-                *slot = self.slots[hash(key) as u32 as usize & (self.slots.len() - 1)];
-            }
-            std::hint::black_box(slots.iter().fold(0, |sum, &slot| sum ^ self.words[slot as u32 as usize]));
+            let slot = |hash: u64, further: usize| {
+                self.slots[(hash as u32 as usize + further) & (self.slots.len() - 1)]
+            };
+            std::hint::black_box(hashes.iter().fold(0, |sum, &hash| sum ^ slot(hash, 0) ^ slot(hash, 2)));
+            let position = |hash: u64| {
+                let matching = |slot: u64| {
+                    std::hint::select_unpredictable(slot >> 32 == hash & 0xffff_ffff, slot as u32, 0)
+                };
+                (0..3).fold(0, |found, further| found.max(matching(slot(hash, further)))) as usize
+            };
+            let ends =
+                |at: usize| self.words[at.saturating_sub(1)] ^ self.words[(at + 1).min(self.words.len() - 1)];
+            std::hint::black_box(hashes.iter().fold(0, |sum, &hash| sum ^ ends(position(hash))));
         }
     }
 

@@ -28,8 +28,10 @@ use rewrite::Rewritten;
 use script::Script;
 use search::Searched;
 
-/// The states that the searches for one report may store together, beyond as many as its own search did.
+/// The states that the searches for one report may store together, beyond a share of those of its own.
 const STATES: usize = 60_000;
+/// That share is all of them up to this many, and about an eighth of a larger search, whose states cost far less.
+const SMALL_SEARCH: usize = 10_000;
 /// The most changes that are tried on one run.
 const MOST_CHANGES: usize = 400;
 /// A longer run is not varied. The cost would grow with the square of its length.
@@ -44,11 +46,10 @@ impl Run<'_> {
         } else if !report.findings.is_empty()
             && let Ok(start) = Run::new(self.machine(), self.workers())
         {
-            let all = counterfactuals(
-                &start,
-                &report.findings,
-                STATES + if report.complete() { report.states as usize } else { 0 },
-            );
+            let own = if report.complete() { report.states as usize } else { 0 };
+            // A reduced search's count can differ a little with the threads, and a power of two hardly ever does.
+            let share = own.min(SMALL_SEARCH).max((own / 16).next_power_of_two());
+            let all = counterfactuals(&start, &report.findings, STATES + share);
             report.findings.iter_mut().zip(all).for_each(|(finding, tried)| finding.counterfactuals = tried);
         }
         report

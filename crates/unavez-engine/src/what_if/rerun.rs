@@ -15,8 +15,6 @@ use crate::trace::Step;
 const LAST_STEPS: [usize; 2] = [24, 64];
 /// The states in which to look for a way to finish.
 const OUTLOOK: usize = 2_000;
-/// The bytes by which the services may grow in them.
-const GROWTH: usize = 512;
 
 /// A program, and which of its steps may be taken.
 pub struct Design<'m> {
@@ -66,7 +64,7 @@ impl<'m> Design<'m> {
         }
         let property = &script.violation.property;
         let passes = property.is_safety()
-            || match taking.cursor.near_outlook(OUTLOOK, GROWTH) {
+            || match taking.cursor.outlook(OUTLOOK) {
                 Outlook::Open => true,
                 Outlook::Lost(other) => other > *property,
                 Outlook::Unknown => false,

@@ -1,7 +1,7 @@
 //! Searches a changed design, within a number of states.
 //!
-//! It takes single steps. The reductions of the main search assume that any enabled step may come
-//! next, which a restriction makes untrue.
+//! Under a restriction it takes single steps. [Blocks](crate::reduction::merging) assume that any enabled step
+//! may come next, which a restriction makes untrue. It does so with goals too, which a stuck block could hide.
 
 use std::collections::BTreeSet;
 
@@ -12,6 +12,9 @@ use crate::monitor::Violation;
 use crate::reduction::merging::Granularity;
 use crate::report::Property;
 use crate::space::{Expander, Traversal};
+
+/// About how many states in single steps one stands for that is reached in blocks. It counts as that many.
+const STATES_OF_A_BLOCK: usize = 3;
 
 #[derive(Default)]
 pub struct Searched {
@@ -36,14 +39,33 @@ pub fn search(
     limit: usize,
     ends: impl Fn(&Violation) -> bool,
 ) -> Searched {
-    let machine = design.start.machine();
+    let merges = design.restriction.is_none() && !design.start.machine().spec.has_goals();
+    let mut granularity = if merges { Granularity::BLOCKS } else { Granularity::STEPS };
+    loop {
+        match search_in(granularity, design, kinds, limit, &ends) {
+            Ok(searched) => return searched,
+            Err(finer) => granularity = finer,
+        }
+    }
+}
+
+/// The same, unless it needs another granularity.
+fn search_in(
+    granularity: Granularity,
+    design: &Design,
+    kinds: Option<&[String]>,
+    limit: usize,
+    ends: &impl Fn(&Violation) -> bool,
+) -> Result<Searched, Granularity> {
+    let (machine, mut sound) = (design.start.machine(), granularity);
+    let weight = if granularity == Granularity::STEPS { 1 } else { STATES_OF_A_BLOCK };
     let bits = |kinds: &[String]| {
         kinds.iter().flat_map(|kind| machine.kinds.fault(kind)).fold(0, |all, it| all | it.kinds)
     };
     let allowed = kinds.map_or(u64::MAX, bits);
     let budget = if allowed == 0 { 0 } else { machine.spec.max_faults };
     let (mut seen, mut expander) =
-        (Traversal::from(&design.start.key()), Expander::new(machine, Granularity::STEPS));
+        (Traversal::from(&design.start.key()), Expander::new(machine, granularity));
     let (mut searched, mut reach) = (Searched::default(), Vec::new());
     let mut layers = vec![Vec::new(); budget as usize + 1];
     layers[0].push(0);
@@ -52,7 +74,7 @@ pub fn search(
         let (mut own, mut free, mut midway) = (Vec::new(), Vec::new(), BTreeSet::new());
         while let Some(&node) = layers[faults as usize].get(own.len()) {
             own.push(node);
-            searched.states = seen.len();
+            searched.states = seen.len() * weight;
             reach.resize(seen.len(), Reach::default());
             let state = expander.load(seen.key(node));
             let gate = design.restriction.as_ref().map(|restriction| restriction.gate(state));
@@ -62,31 +84,34 @@ pub fn search(
             }
             reach[node] = machine.ends(state).inspect_err(|_| searched.erred = true).unwrap_or_default();
             expander.successors(budget - faults, |mut successor| {
-                let edge = *successor.block.last;
-                if !is_subset(edge.faults.kinds, allowed)
-                    || gate.as_ref().is_some_and(|gate| !gate.allows(&edge))
+                let (edge, struck) = (*successor.block.last, successor.block.faults);
+                if !is_subset(struck.kinds, allowed) || gate.as_ref().is_some_and(|gate| !gate.allows(&edge))
                 {
                     return;
                 }
                 searched.found.extend(edge.breaches.iter().map(|breach| breach.violation.clone()));
+                sound = sound.after(machine, if edge.served.is_some() { edge.breaches } else { &[] });
                 match edge.next {
                     Next::Continues => {
-                        let spent = faults + edge.faults.count;
+                        let spent = faults + struck.count;
                         let (next, is_new) = seen.reach(successor.key(), node, spent);
                         layers[spent as usize].extend(is_new.then_some(next));
                         free.extend((spent == faults).then_some((next, node)));
                     }
-                    Next::Ends if edge.faults.count == 0 => reach[node] = Reach::ALL,
+                    Next::Ends if struck.count == 0 => reach[node] = Reach::ALL,
                     Next::Ends => {}
                     Next::Error(_) => searched.erred = true,
                 }
             });
             if searched.erred
-                || searched.found.iter().any(&ends)
-                || seen.len() > limit
+                || searched.found.iter().any(ends)
+                || seen.len() * weight > limit
                 || machine.budget.poll().is_some()
             {
-                return searched;
+                return Ok(searched);
+            }
+            if sound != granularity {
+                return Err(sound);
             }
         }
         spread(&mut reach, free);
@@ -97,11 +122,11 @@ pub fn search(
             lost.remove(&Property::NeverDone);
         }
         searched.found.extend(lost.into_iter().map(Violation::from));
-        if searched.found.iter().any(&ends) {
-            return searched;
+        if searched.found.iter().any(ends) {
+            return Ok(searched);
         }
     }
-    Searched { complete: true, ..searched }
+    Ok(Searched { complete: true, ..searched })
 }
 
 /// Gives each node the good ends of all that its steps lead to.

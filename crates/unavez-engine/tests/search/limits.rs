@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use unavez_engine::{Cut, Limits, Progress, Property, Report, Verdict, check};
+use unavez_engine::{Cut, Limits, Outlook, Progress, Property, Report, Verdict, check, simulate};
 
 use crate::{example, load};
 
@@ -66,6 +66,21 @@ fn a_broken_promise_is_found_above_an_endless_layer() {
     let report =
         endless("    if seen.insert(req.id, 1):\n        payments.act(req)\n    return DONE").unwrap();
     assert_eq!(essence(&report), [(Property::FalseConfirmation, vec!["crash".to_owned()])]);
+}
+
+#[test]
+fn a_bug_that_lies_deep_above_an_endless_layer_is_found() {
+    let body =
+        "    for step in range(12):\n        seen.put('step', step)\n    payments.act(req)\n    return DONE";
+    assert_eq!(essence(&endless(body).unwrap()), [(Property::DuplicateAction, vec!["crash".to_owned()])]);
+}
+
+#[test]
+fn a_look_ahead_gives_up_on_a_service_that_keeps_growing() {
+    let text = "log = Table()\n@job\ndef note():\n    log.put(unique(), 'a line of the log' * 20)\n\
+                @task\ndef wait_for_ever():\n    while not log.get('done'):\n        pass\n";
+    let outlook = simulate(&load(text), &Limits::default(), |run| Ok(run.outlook(1_000_000)));
+    assert_eq!(outlook.unwrap(), Outlook::Unknown);
 }
 
 #[test]

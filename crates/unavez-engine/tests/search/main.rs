@@ -1,6 +1,7 @@
 //! The searches, on models in the language.
 
 mod generate;
+mod large;
 mod limits;
 mod reference;
 mod runs;

@@ -1,12 +1,14 @@
 //! The real search against the plain one. `PROPTEST_CASES` and `PROPTEST_RNG_SEED` try more models.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::time::Duration;
 
 use proptest::prelude::*;
 use proptest::strategy::ValueTree;
 use proptest::test_runner::{Config, RngSeed, TestRunner};
 use unavez_engine::reference::{self, Essence};
-use unavez_engine::{Limits, Replayed, Sampling, check, replay, sample};
+use unavez_engine::{Limits, Replayed, Report, Sampling, check, replay, sample};
 
 use crate::{generate, load, load_with_faults, one_thread};
 
@@ -33,6 +35,19 @@ proptest! {
         let model = load(&text);
         prop_assert_eq!(&Some(check(&model, &one_thread()).into()), &expected, "{}", text);
         prop_assert_eq!(&Some(reference::optimistic(&model, &one_thread()).into()), &expected, "optimistic:\n{}", text);
+    }
+
+    /// The plain search shares the contract with the real one, so what the contract itself leaves out is compared here.
+    /// It lets a lost reply stand for a late first statement, so the findings that need a late request are exempt.
+    #[test]
+    fn postgres_gives_the_same_findings_where_the_model_could_see_its_locks(text in generate::outcomes::model()) {
+        prop_assume!(text.contains("(db."));
+        let claims = |text: &str| {
+            let findings = reference::optimistic(&load(text), &one_thread()).unwrap().findings.into_iter();
+            let timely = findings.filter(|finding| finding.faults.iter().all(|kind| kind != "late-request"));
+            BTreeSet::from_iter(timely.map(|finding| (finding.property, finding.faults, finding.fault_count)))
+        };
+        prop_assert_eq!(claims(&text), claims(&format!("{text}def watcher():\n    return db.locks\n")), "{}", text);
     }
 
     #[test]
@@ -84,17 +99,46 @@ fn both_searches_agree_on_the_examples_with_one_fault() {
 fn the_comparison_catches_each_reduction_done_wrong() {
     let mut uncaught = reference::mutants();
     let (mut runner, models) = (TestRunner::new(config()), generate::model());
+    let limits = Limits { timeout: Some(Duration::from_secs(1)), ..one_thread() };
     for _ in 0..5000 {
         let text = models.new_tree(&mut runner).unwrap().current();
         let (model, Some(expected)) = (load(&text), plain(&text)) else { continue };
-        // A variant that only panics has not shown that a wrong answer would be seen.
+        assert_eq!(Essence::from(reference::optimistic(&model, &one_thread())), expected, "{text}");
+        // A variant that only panics, or makes the model endless, has not shown that a wrong answer would be seen.
         uncaught.retain(|&mutant| {
-            let result = catch_unwind(AssertUnwindSafe(|| reference::mutated(&model, &one_thread(), mutant)));
-            result.map_or(true, |result| Essence::from(result) == expected)
+            let result = catch_unwind(AssertUnwindSafe(|| reference::mutated(&model, &limits, mutant)));
+            let is_cut =
+                |result: &Result<Report, _>| result.as_ref().is_ok_and(|report| report.cut.is_some());
+            result.map_or(true, |result| is_cut(&result) || Essence::from(result) == expected)
         });
         if uncaught.is_empty() {
             return;
         }
     }
     panic!("no generated model tells these from the real search: {uncaught:?}");
+}
+
+#[test]
+fn a_point_of_no_return_is_not_judged_by_a_state_that_took_a_fault() {
+    let text = r#"
+pay, mail = Provider(), Provider()
+order = request("x")
+other = request("x", path=2)
+max_faults(1)
+assume_no("key-expiry")
+@handler(does=[(pay, mail)], workers=1)
+def place(req):
+    pay.act(req, key=req.id)
+    return DONE
+@handler(receives=[other], undoes=[pay], workers=1)
+def amend(req):
+    try:
+        pay.act(req, key=req.id)
+    except Timeout:
+        pay.act(req)
+    return REJECTED
+"#;
+    let expected = plain(text).unwrap();
+    assert_eq!(Essence::from(check(&load(text), &one_thread())), expected);
+    assert_eq!(Essence::from(reference::optimistic(&load(text), &one_thread())), expected);
 }

@@ -67,18 +67,20 @@ impl Loader<'_> {
         self.check_refunds(heap)?;
         let constants = self.constants(heap);
         self.watch_updates(heap, &constants)?;
-        self.find_unwatched(heap)?;
-        names::name_requests(heap, &self.unit, &mut self.world)?;
-        let statements = self.statements(heap);
-        let (world, options) = (&self.world, self.recipe.options);
-        let mut assumptions: Vec<Assumption> = world.assumptions.iter().map(|it| it.item.clone()).collect();
-        if !options.without.is_empty() {
+        let without = &self.recipe.options.without;
+        let mut assumptions: Vec<Assumption> =
+            self.world.assumptions.iter().map(|it| it.item.clone()).collect();
+        if !without.is_empty() {
             assumptions.push(Assumption {
-                kinds: options.without.clone(),
+                kinds: without.clone(),
                 at: None,
                 because: Some("the command line says `--without`".to_owned()),
             });
         }
+        self.find_unwatched(heap, &assumptions)?;
+        names::name_requests(heap, &self.unit, &mut self.world)?;
+        let statements = self.statements(heap);
+        let (world, options) = (&self.world, self.recipe.options);
         let budget = world.max_faults.as_ref().filter(|_| options.faults.is_none());
         let predicate = |Declared { spec, function }: &Declared<Predicate>| Predicate {
             code: definition(heap, &self.unit, world, *function),

@@ -1,11 +1,12 @@
 //! Tells a contract that the model has no way to see some of its state, so that it need not keep it.
 //!
 //! The class lists, in its constant `_WATCHERS`, each way of seeing it: a name, a `keyword=`, or a tuple of those that are
-//! needed together. If the user's files use none of them, the
-//! service's attribute `_is_watched` is set to false. An option could also be given without its name, as a
+//! needed together. `with KIND` and `without KIND` say that a kind of fault can strike there, or cannot. If the model
+//! has none of them, the service's attribute `_is_watched` is set to false. An option could also be given without its name, as a
 //! third argument or through `*` or `**`, so any such call in a function counts as a way.
 
 use foldhash::HashSet;
+use unavez_engine::Assumption;
 
 use super::Loader;
 use crate::compiler::Op;
@@ -14,18 +15,23 @@ use crate::value::{Heap, Kind, Res, Value};
 const MOST_POSITIONAL: u32 = 2;
 
 impl Loader<'_> {
-    pub(super) fn find_unwatched(&self, heap: &mut Heap) -> Res<()> {
+    pub(super) fn find_unwatched(&self, heap: &mut Heap, assumptions: &[Assumption]) -> Res<()> {
         let [Some(watchers), Some(flag)] = ["_WATCHERS", "_is_watched"].map(|name| self.unit.find_name(name))
         else {
             return Ok(());
         };
         let Some(used) = self.names_in_use(heap) else { return Ok(()) };
-        for service in &self.world.services {
+        for (number, service) in self.world.services.iter().enumerate() {
             let Some(ways @ Value::Obj(Kind::Tuple, _)) = self.world.class(service.class).member(watchers)
             else {
                 continue;
             };
-            let is_used = |name: &Value| !matches!(*name, Value::Str(text) if !used.contains(heap.str(text)));
+            let is_off = |kind| assumptions.iter().any(|it| it.rules_out(kind, Some(number)));
+            let has = |way| match str::split_once(way, ' ') {
+                Some((word, kind)) => is_off(kind) == (word == "without"),
+                None => used.contains(way),
+            };
+            let is_used = |name: &Value| !matches!(*name, Value::Str(text) if !has(heap.str(text)));
             let is_taken = |way: &Value| {
                 if way.is(Kind::Tuple) { heap.parts(*way).iter().all(is_used) } else { is_used(way) }
             };

@@ -60,6 +60,7 @@ impl Machine<'_> {
         class.ordered = self.heap.truth(ordered.or(Value::Bool(class.ordered)));
         class.local = self.heap.truth(local.or(Value::Bool(class.local)));
         class.has_library_code |= !self.runs_for_user();
+        class.has_users_code |= self.runs_for_user();
         for (&(name, is_event), value) in def.members.iter().zip(values) {
             let member = Member { name, value, is_event };
             match class.members.iter_mut().find(|member| member.name == name) {

@@ -31,3 +31,10 @@ fn a_model_that_can_see_a_lock_would_lose_findings() {
     assert_eq!(findings(&by_place), findings(&by_name));
     assert_ne!(findings(&format!("{by_name}\ndb._is_watched = False")), findings(&by_name));
 }
+
+#[test]
+fn a_late_first_statement_is_kept_where_no_reply_can_be_lost() {
+    let text = postgres_model("closed_holder").replace("\"late-request\")", "\"crash\")");
+    let findings = common::check(&text).unwrap().findings;
+    assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.faults.join("+"))), ["late-request"]);
+}

@@ -5,52 +5,45 @@
 
 mod backward;
 mod frontier;
+mod queries;
 mod store;
+mod sweep;
 mod worker;
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-
+use super::effort::Effort;
 use super::growth::Probe;
-use super::{Origin, Plan, Witness};
-use crate::host::Workers;
-use crate::machine::{FaultKinds, Machine, Reach, Transition};
+use super::{Origin, Plan, Witness, shortest};
+use crate::machine::{FaultKinds, Machine, Reach};
+use crate::reduction::operations::NEVER_CONFIRMED;
 use crate::reduction::{Mutant, Reductions, stability};
 use crate::report::{Cut, Growth, Property};
 use crate::run::{Failure, Run};
-use crate::space::Expander;
 use backward::{Fork, Link};
-use frontier::{Batch, Frontier};
-use store::{Id, SHARD_WORDS, SHARDS, Store};
-use worker::{Inbox, Round, Sighting, Worker};
+use frontier::Batch;
+use store::Id;
+use sweep::Sweep;
+use worker::{Aim, Sighting};
 
 pub const FIRST_COUNT_STANDS: Mutant =
     Mutant("a state keeps the fault count of the first path that reached it");
-
-/// The states that a thread takes at a time. A round with no more than a few of these uses one thread.
-const CHUNK: usize = 64;
 
 /// The expanded states of a layer that has not been judged, and their edges.
 #[derive(Default)]
 struct Layer {
     states: Vec<Vec<Id>>,
     links: Vec<Vec<Link>>,
-    shuffled: Vec<(Id, Transition, Box<[u64]>)>,
+    shuffled: Vec<(Id, u32, Box<[u64]>)>,
 }
 
 pub struct Exploration<'a> {
     machine: &'a Machine<'a>,
-    origin: &'a Origin,
-    threads: &'a Workers,
+    sweep: Sweep<'a>,
     plan: Plan,
     /// If it differs, the exploration stopped because its own plan may hide a finding, or can be bettered.
     next: Plan,
     /// The number of states at which the stable calls were last validated.
     validated: u64,
-    store: Store,
-    frontier: Frontier,
     layers: Vec<Layer>,
-    workers: Vec<Worker<'a>>,
-    inboxes: [Inbox; SHARDS],
     /// One for each failure that it met.
     pub witnesses: Vec<Witness>,
     fails_freely: bool,
@@ -66,26 +59,19 @@ impl<'a> Exploration<'a> {
     pub fn run(run: &Run<'a>, origin: &'a Origin, plan: Plan, witnesses: Vec<Witness>) -> Self {
         let mut exploration = Self {
             machine: run.machine(),
-            origin,
-            threads: run.workers(),
+            sweep: Sweep::new(run.machine(), origin, run.workers(), plan.reductions),
             plan,
             next: plan,
             validated: 0,
-            store: Store::default(),
-            frontier: Frontier::new(origin.allowance),
             layers: (0..=origin.allowance).map(|_| Layer::default()).collect(),
-            workers: Vec::new(),
-            inboxes: Default::default(),
             witnesses,
             fails_freely: !run.findings().is_empty(),
             judged: false,
             probe: Probe::default(),
             growth: None,
         };
-        let root = exploration.store.insert_root(&origin.key);
-        exploration.frontier.add(0, 0, std::iter::once(root));
         exploration.explore();
-        (exploration.layers, exploration.inboxes) = Default::default();
+        (exploration.layers, exploration.sweep.inboxes, exploration.sweep.workers) = Default::default();
         exploration
     }
 
@@ -96,28 +82,23 @@ impl<'a> Exploration<'a> {
 
     /// The witnesses whose keys mean the same under any later plan.
     pub fn into_lasting_witnesses(mut self) -> Vec<Witness> {
-        self.witnesses.retain(|witness| !witness.reductions.is_optimistic());
+        self.witnesses.retain(|witness| !witness.reductions.splits);
         self.witnesses
     }
 
     /// The reductions that later searches can use. What rests on seeing every state is off unless it has.
     pub fn checked_reductions(&self) -> Reductions {
         let reductions = self.plan.reductions;
-        if self.judged { reductions } else { reductions.relying_on_stability(false).granularity.into() }
+        if self.judged { reductions } else { reductions.unchecked() }
     }
 
     pub fn states(&self) -> u64 {
-        self.store.len()
-    }
-
-    /// The kinds of fault that struck.
-    pub fn met(&self) -> FaultKinds {
-        self.workers.iter().fold(0, |met, worker| met | worker.met)
+        self.sweep.store.len()
     }
 
     /// Every run with fewer faults than this has been covered.
     pub fn finished_layers(&self) -> u32 {
-        if self.next == self.plan { self.frontier.lowest } else { 0 }
+        if self.next == self.plan { self.sweep.frontier.lowest } else { 0 }
     }
 
     pub fn error(&self) -> Option<&Witness> {
@@ -128,46 +109,6 @@ impl<'a> Exploration<'a> {
         self.judged
     }
 
-    /// The good ends that an explored state can reach, or may, for all that the exploration saw.
-    pub fn reach(&self, key: &[u64]) -> Option<Reach> {
-        self.store.find(key).map(|id| self.store.header(id).reach)
-    }
-
-    /// Whether, with no budget at all, every edge would lead to a state that has been explored.
-    pub fn is_closed(&self) -> bool {
-        let (machine, store, most) = (self.machine, &self.store, self.origin.allowance);
-        let closed = AtomicBool::new(true);
-        // The top layer is the likeliest to lead outside.
-        let shards =
-            [true, false].into_iter().flat_map(|top| store.shards.iter().map(move |table| (table, top)));
-        self.threads.for_each(store.len() as usize > 64 * CHUNK, shards, |(table, top)| {
-            let mut expander = Expander::new(machine, self.plan.reductions);
-            for at in table.positions().take_while(|_| closed.load(Ordering::Relaxed)) {
-                let faults = u32::from(table.header(at).faults);
-                if (faults == most) != top {
-                    continue;
-                }
-                let mut stays = machine.budget.poll().is_none();
-                expander.load(table.key(at));
-                expander.successors(u32::MAX, |mut successor| {
-                    if stays && faults + successor.block.faults.count > most {
-                        stays = successor.block.last.is_clean() && store.find(successor.key()).is_some();
-                    }
-                });
-                if !stays {
-                    closed.store(false, Ordering::Relaxed);
-                }
-            }
-        });
-        // Edges beyond the budget may have told operations apart, or changed a service in a new way.
-        let is_told_apart = self.plan.reductions.symmetric && machine.is_told_apart();
-        let is_in_doubt = is_told_apart || machine.faults_withheld() || machine.is_truncated();
-        closed.into_inner()
-            && !is_in_doubt
-            && stability::validate(machine, self.threads)
-            && machine.budget.cut().is_none()
-    }
-
     fn explore(&mut self) {
         while !self.judged && self.next == self.plan && self.error().is_none() {
             if self.machine.budget.poll().is_some() {
@@ -176,21 +117,22 @@ impl<'a> Exploration<'a> {
                 if self.plan.reductions.relies_on_stability() {
                     return;
                 }
-                self.frontier.waiting().for_each(|id| self.store.extend_reach(id, Reach::ALL));
-                (self.frontier.lowest..=self.origin.allowance).for_each(|faults| self.judge(faults, false));
+                self.sweep.frontier.waiting().for_each(|id| self.sweep.store.extend_reach(id, Reach::ALL));
+                (self.sweep.frontier.lowest..=self.sweep.origin.allowance)
+                    .for_each(|faults| self.judge(faults, false));
                 self.judged = true;
-            } else if let Some(batch) = self.frontier.next() {
-                self.round(&batch);
+            } else if let Some(batch) = self.sweep.frontier.next() {
+                self.sweep.round(&batch, Aim::Exploring);
                 self.look_for_growth(&batch);
                 self.collect(batch);
-                if self.store.len() > 4 * self.validated.max(self.machine.variant.patience()) {
+                if self.sweep.store.len() > 2 * self.validated.max(self.machine.variant.patience()) {
                     self.validate();
                 }
             } else if self.validate() && !self.machine.is_truncated() {
-                self.judge(self.frontier.lowest, true);
-                self.judged = !self.frontier.rise();
+                self.judge(self.sweep.frontier.lowest, true);
+                self.judged = !self.sweep.frontier.rise();
             }
-            self.next = self.next.after(self.machine, self.store.len(), &self.witnesses);
+            self.next = self.next.after(self.machine, self.sweep.store.len(), &self.witnesses);
             if let Some(Witness { failure: Failure::Violation(violation), .. }) = self.witnesses.first()
                 && self.next == self.plan
             {
@@ -207,71 +149,41 @@ impl<'a> Exploration<'a> {
 
     /// Whether all the calls that were taken for stable are so, as far as the states so far show.
     fn validate(&mut self) -> bool {
-        self.validated = self.store.len();
-        if self.plan.reductions.relies_on_stability() && !stability::validate(self.machine, self.threads) {
+        self.validated = self.sweep.store.len();
+        if self.plan.reductions.relies_on_stability()
+            && !stability::validate(self.machine, self.sweep.threads)
+        {
             self.next = self.next.after_refutation();
         }
         self.next == self.plan && self.machine.budget.cut().is_none()
     }
 
-    fn round(&mut self, batch: &Batch) {
-        let Self { machine, origin, threads, store, workers, inboxes, .. } = self;
-        let round =
-            Round { faults: batch.faults, spent: origin.spent, allowance: origin.allowance - batch.faults };
-        let shared = batch.states.len() > 4 * CHUNK;
-        let count = threads.count(shared);
-        workers.resize_with(count.max(workers.len()), || Worker::new(machine, self.plan.reductions));
-        let (workers, taken) = (&mut workers[..count], AtomicUsize::new(0));
-        threads.for_each(shared, workers.iter_mut(), |worker| {
-            while let Some(chunk) = batch.states.chunks(CHUNK).nth(taken.fetch_add(1, Ordering::Relaxed)) {
-                chunk.iter().for_each(|&id| worker.expand(round, store, id));
-                machine.budget.poll();
-            }
-        });
-        let shards = store.shards.iter_mut().zip(inboxes).enumerate();
-        threads.for_each(shared, shards, |(shard, (table, inbox))| {
-            inbox.receive(machine, shard, table, workers)
-        });
-    }
-
     /// Files what a round produced.
     fn collect(&mut self, batch: Batch) {
+        let (Sweep { store, frontier, workers, inboxes, .. }, mut sightings) = (&mut self.sweep, Vec::new());
         let layer = &mut self.layers[batch.faults as usize];
-        let mut links = Vec::with_capacity(self.inboxes.iter().map(|inbox| inbox.links.len()).sum());
-        self.inboxes.iter_mut().for_each(|inbox| links.append(&mut inbox.links));
+        let mut links = Vec::with_capacity(inboxes.iter().map(|inbox| inbox.links.len()).sum());
+        inboxes.iter_mut().for_each(|inbox| links.append(&mut inbox.links));
         layer.links.push(links);
         layer.states.push(batch.states);
-        let fresh = || self.inboxes.iter().flat_map(|inbox| &inbox.fresh);
-        let most = fresh().map(|&(faults, _)| u32::from(faults)).max();
-        for faults in most.into_iter().flat_map(|most| batch.faults..=most) {
-            let mut states =
-                fresh().filter(|fresh| u32::from(fresh.0) == faults).map(|fresh| fresh.1).peekable();
-            if states.peek().is_some() {
-                self.frontier.add(faults, batch.depth + 1, states);
-            }
-        }
-        self.inboxes.iter_mut().for_each(|inbox| inbox.fresh.clear());
-        let mut sightings = Vec::new();
-        for worker in &mut self.workers {
-            worker.outboxes.iter_mut().for_each(Vec::clear);
-            worker.reaching.drain(..).for_each(|(id, reach)| self.store.extend_reach(id, reach));
-            self.layers[batch.faults as usize].shuffled.append(&mut worker.shuffled);
+        for worker in workers {
+            worker.reaching.drain(..).for_each(|(id, reach)| store.extend_reach(id, reach));
+            layer.shuffled.append(&mut worker.shuffled);
             self.next.reductions.granularity = self.next.reductions.granularity.meet(worker.sound);
             sightings.append(&mut worker.sightings);
             self.fails_freely |= worker.fails_freely;
         }
+        self.machine.budget.advance(store.len(), frontier.lowest);
         sightings.into_iter().for_each(|sighting| self.witness(sighting));
-        self.machine.budget.advance(self.store.len(), self.frontier.lowest);
-        if self.store.shards.iter().any(|shard| shard.end() > SHARD_WORDS) {
-            self.machine.budget.stop(Cut::Memory);
-        }
     }
 
     fn look_for_growth(&mut self, batch: &Batch) {
-        let (machine, states) = (self.machine, self.store.len());
-        if self.growth.is_none() && batch.faults == self.frontier.lowest && self.probe.is_due(machine, states)
+        let (machine, states) = (self.machine, self.sweep.store.len());
+        if self.growth.is_none()
+            && batch.faults == self.sweep.frontier.lowest
+            && self.probe.is_due(machine, states)
         {
-            let path = |&id: &Id| [vec![self.origin.key.clone()], self.store.path(id)].concat();
+            let path = |&id: &Id| [vec![self.sweep.origin.key.clone()], self.sweep.store.path(id)].concat();
             self.growth = self.probe.pump(machine, self.plan.reductions, &batch.states, path);
         }
         if self.growth.is_some() && !machine.budget.limits.persist && Probe::has_seen_enough(machine, states)
@@ -283,16 +195,17 @@ impl<'a> Exploration<'a> {
     /// Finds the states of a layer that cannot reach a good end.
     fn judge(&mut self, faults: u32, finished: bool) {
         let Layer { states, links, shuffled } = std::mem::take(&mut self.layers[faults as usize]);
-        let needed = self.origin.needed(faults);
-        let fork = |edges: &[(Id, Transition, Box<[u64]>)]| {
-            let to = edges.iter().map(|(.., key)| self.store.find(key).expect("every successor is stored"));
+        let needed = self.sweep.origin.needed(faults);
+        let fork = |edges: &[(Id, u32, Box<[u64]>)]| {
+            let to =
+                edges.iter().map(|(.., key)| self.sweep.store.find(key).expect("every successor is stored"));
             Fork { from: edges[0].0, to: to.collect() }
         };
         let forks = shuffled.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)).rev().map(fork).collect();
-        backward::spread(&mut self.store, links, forks, needed);
+        backward::spread(&mut self.sweep.store, links, forks, needed);
         let mut lost: Vec<(Property, Id)> = Vec::new();
         for id in states.into_iter().flatten() {
-            let property = self.store.header(id).reach.violation(needed);
+            let property = self.sweep.store.header(id).reach.violation(needed);
             if let Some(property) =
                 property.filter(|property| lost.iter().all(|(known, _)| known != property))
             {
@@ -308,9 +221,21 @@ impl<'a> Exploration<'a> {
     }
 
     fn witness(&mut self, Sighting { failure, id, faults }: Sighting) {
-        if self.witnesses.iter().all(|witness| witness.failure != failure) {
-            let (reductions, keys) = (self.plan.reductions, self.store.path(id));
-            self.witnesses.push(Witness { failure, reductions, keys, kinds: FaultKinds::MAX, faults });
+        let Self { machine, sweep, plan, .. } = &*self;
+        if self.witnesses.iter().any(|witness| witness.failure == failure) {
+            return;
+        }
+        let witness = sweep.witness(failure, id, faults, FaultKinds::MAX);
+        if !plan.reductions.has_shuffled(machine) {
+            return self.witnesses.push(witness);
+        }
+        let effort = Effort::after_exploring(self.states()).confirming(self.states());
+        let confirm =
+            || shortest::shorten(machine, sweep.origin, &witness, plan.reductions, Some(self), effort);
+        match (witness.failure != Failure::Error && self.next.reductions.symmetric).then(confirm).flatten() {
+            Some(real) => self.witnesses.push(real),
+            None if machine.variant.is(NEVER_CONFIRMED) => {}
+            None => self.next = self.next.without_symmetry(),
         }
     }
 }

@@ -1,6 +1,7 @@
 //! The explored states, in shards that threads fill side by side.
 
 use crate::machine::Reach;
+use crate::space::parties::Split;
 use crate::space::table::{Header, Table, hash};
 
 const SHARD_BITS: u32 = 5;
@@ -19,16 +20,21 @@ impl Id {
     }
 
     #[inline]
+    pub fn shard(self) -> usize {
+        self.0 as usize % SHARDS
+    }
+
+    #[inline]
     fn split(self) -> (usize, u32) {
-        (self.0 as usize % SHARDS, self.0 >> SHARD_BITS)
+        (self.shard(), self.0 >> SHARD_BITS)
     }
 }
 
 /// The shards differ in size by up to two to one, so their tables double at different times and
-/// memory grows smoothly.
+/// memory grows smoothly. Split states go by their shared state, whose cached blocks then stay with one thread.
 #[inline]
 pub fn shard_of(key: &[u64]) -> usize {
-    let x = hash(key) >> 32 & 0xffff;
+    let x = Split::shared_of(key).map_or_else(|| hash(key) >> 32, |shared| hash(&[shared.into()])) & 0xffff;
     (((x * (2 << 16) + x * x) / 3 * SHARDS as u64) >> 32) as usize
 }
 
@@ -53,6 +59,12 @@ impl Store {
     pub fn find(&self, key: &[u64]) -> Option<Id> {
         let shard = shard_of(key);
         Some(Id::new(shard, self.shards[shard].find(key)?))
+    }
+
+    /// Loads these states, so that the cache misses overlap.
+    #[inline]
+    pub fn warm(&self, states: &[Id]) {
+        std::hint::black_box(states.iter().fold(0, |sum, &id| sum ^ self.header(id).len));
     }
 
     #[inline]

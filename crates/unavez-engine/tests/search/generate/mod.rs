@@ -2,7 +2,9 @@
 
 mod cells;
 mod contracts;
+mod corners;
 mod operations;
+pub mod outcomes;
 mod systems;
 
 use proptest::collection::vec;
@@ -22,7 +24,14 @@ const KINDS: [&str; 8] = [
 
 /// The text of a model.
 pub fn model() -> impl Strategy<Value = String> {
-    prop_oneof![4 => cells::model(), 3 => systems::model(), 2 => operations::model(), 1 => contracts::model()]
+    prop_oneof![
+        12 => cells::model(),
+        9 => systems::model(),
+        6 => operations::model(),
+        3 => contracts::model(),
+        6 => outcomes::model(),
+        1 => corners::model(),
+    ]
 }
 
 fn indent(block: &str) -> String {

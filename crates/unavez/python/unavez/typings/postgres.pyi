@@ -34,7 +34,8 @@ Sources
 Left out
   Shared locks, foreign keys, deferred constraints, mixed isolation levels, replicas and failover,
   a pool that runs empty, and a pooler that changes the connection under a running attempt. A
-  timeout is the client's own, not the server's statement_timeout.
+  timeout is the client's own, not the server's statement_timeout. A statement that does not wait is
+  not overtaken after its snapshot, and in most models it does not wait for a late first statement.
 """
 
 from typing import Any
@@ -88,6 +89,7 @@ class Postgres:
     """
     _WATCHERS: Any
     _is_watched: Any
+    _lingering: Any
     ahead: Any
     closing: Any
     failed: Any
@@ -209,10 +211,13 @@ class Postgres:
 
     def _has_one_snapshot(self) -> Any: ...
 
+    def _sees_only_commits(self) -> Any:
+        """Whether an insert can tell nothing of the others but what they have committed by the time it ends."""
+
     def _transaction(self) -> Any:
         """The caller's transaction. BEGIN changes nothing, so the first statement opens it."""
 
-    def _start(self, read: Any = None) -> Any:
+    def _start(self, read: Any = None, is_private: Any = False) -> Any:
         """Begins a statement, or takes up the one that was waiting, with its snapshot."""
 
     def _finish(self, txn: Any, result: Any) -> Any: ...
@@ -256,9 +261,14 @@ class Postgres:
 
     def _lock(self, txn: Any, lock: Any) -> Any: ...
 
+    def _let_linger(self, txn: Any) -> Any: ...
+
+    def _pass_lingering(self, txn: Any, lock: Any, only_if_changed: Any = False, needs_no_snapshot: Any = False) -> Any:
+        """Either the server has not yet noticed that a lock's holder is gone, or all its locks are free."""
+
     def _unlock(self, locks: Any) -> Any: ...
 
-    def _wait_for(self, txn: Any, lock: Any) -> Any:
+    def _wait_for(self, txn: Any, lock: Any, needs_no_snapshot: Any = False) -> Any:
         """Blocks. Whoever queues for a lock that is part of a cycle may be aborted."""
 
     def _note_read(self, txn: Any, read: Any) -> Any: ...
