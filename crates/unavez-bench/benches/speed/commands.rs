@@ -34,7 +34,7 @@ pub fn models(unavez: &Path) -> Result<()> {
     Ok(())
 }
 
-fn models_in(folder: &str) -> Result<Vec<PathBuf>> {
+pub fn models_in(folder: &str) -> Result<Vec<PathBuf>> {
     let mut paths =
         std::fs::read_dir(root().join(folder))?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension == "once"));

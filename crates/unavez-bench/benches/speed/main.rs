@@ -1,6 +1,7 @@
 //! Prints the tables of `docs/performance.md`. Arguments choose sections; with none, all run.
 
 mod commands;
+mod failing;
 mod live;
 mod measure;
 mod peers;
@@ -12,7 +13,7 @@ use anyhow::{Result, ensure};
 
 type Section = fn(&Path) -> Result<()>;
 
-const SECTIONS: [(&str, Section); 8] = [
+const SECTIONS: [(&str, Section); 9] = [
     ("scale", scale::scale),
     ("stateright", peers::stateright),
     ("threads", peers::threads),
@@ -21,6 +22,8 @@ const SECTIONS: [(&str, Section); 8] = [
     ("models", commands::models),
     ("commands", commands::commands),
     ("live", live::live),
+    // It runs in this process, whose peak memory would count as that of each later child.
+    ("failing", failing::failing),
 ];
 
 fn main() -> Result<()> {

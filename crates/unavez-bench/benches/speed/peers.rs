@@ -40,9 +40,9 @@ pub fn stateright(unavez: &Path) -> Result<()> {
 pub fn threads(unavez: &Path) -> Result<()> {
     heading("One thread", "Two threads");
     let on =
-        |threads| Job::new(unavez, &format!("check {MODELS}/outbox_two_orders.once --threads {threads}"));
+        |threads| Job::new(unavez, &format!("check {MODELS}/stripe_three_orders.once --threads {threads}"));
     let [one, two] = alternate(3, [on(1), on(2)])?;
-    row("`outbox_two_orders`", one, two, 1.6);
+    row("`stripe_three_orders`", one, two, 1.6);
     Ok(())
 }
 

@@ -4,7 +4,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::measure::{Job, alternate, build, heading, missed, root, row};
+use crate::commands::models_in;
+use crate::measure::{Job, alternate, build, heading, median, missed, root, row};
 
 const FIRST_RELEASE: &str = "150dad8";
 pub const MODELS: &str = "crates/unavez-bench/models/scale";
@@ -25,16 +26,23 @@ pub fn scale(unavez: &Path) -> Result<()> {
     let mut product = 1.0;
     for model in FINISHED_BEFORE {
         let ([before], [now]) =
-            (alternate(1, [check(&first, model)])?, alternate(3, [check(unavez, model)])?);
+            (alternate(1, [check(&first, model)])?, alternate(5, [check(unavez, model)])?);
         row(&format!("`{model}`"), before, now, 5.0);
         product *= before.seconds / now.seconds;
     }
     let mean = product.powf(1.0 / FINISHED_BEFORE.len() as f64);
     println!("| Geometric mean | | | {mean:.1}× |{}", missed(mean >= 20.0, "20×"));
     for model in UNFINISHED_BEFORE {
-        let [now] = alternate(1, [check(unavez, model)])?;
+        let [now] = alternate(5, [check(unavez, model)])?;
         let met = now.seconds < 60.0 && now.megabytes < 2000.0;
         println!("| `{model}` | not run | {now} | |{}", missed(met, "a minute and 2 GB"));
     }
+    let mut small = Vec::new();
+    for model in models_in(&format!("{source}/models"))? {
+        let arguments = format!("check {source}/models/{}", model.file_name().unwrap_or_default().display());
+        small.push(alternate(9, [&first, unavez].map(|binary| Job::new(binary, &arguments).exits(&[0, 1])))?);
+    }
+    let [before, now] = [0, 1].map(|side| median(small.iter().map(|costs| costs[side]).collect()));
+    row(&format!("The median of its {} small models", small.len()), before, now, 1.0);
     Ok(())
 }
