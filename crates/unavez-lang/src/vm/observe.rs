@@ -221,7 +221,10 @@ impl Machine<'_> {
     }
 
     fn note(&mut self, access: Access) {
-        let Some(observer) = &mut self.observer else { return };
+        // A contract's `_attribute_` only serves a reduction, and would mean nothing to a reader.
+        let in_contract = self.mode.service().is_some_and(|it| self.world.class_of(it).has_library_code);
+        let is_hidden = in_contract && access.field.starts_with('_') && access.field.ends_with('_');
+        let Some(observer) = self.observer.as_mut().filter(|_| !is_hidden) else { return };
         if access.write || observer.last.as_ref() != Some(&access) {
             observer.last = Some(access.clone());
             self.env.note_access(access);

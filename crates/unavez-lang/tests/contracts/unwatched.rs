@@ -38,3 +38,10 @@ fn a_late_first_statement_is_kept_where_no_reply_can_be_lost() {
     let findings = common::check(&text).unwrap().findings;
     assert_eq!(Vec::from_iter(findings.iter().map(|finding| finding.faults.join("+"))), ["late-request"]);
 }
+
+#[test]
+fn no_trace_tells_of_the_note_that_stands_for_a_closed_connection() {
+    let findings = common::check(&postgres_model("closed_holder")).unwrap().findings;
+    let steps = format!("{:?}", findings[0].trace);
+    assert!(steps.contains("\"rows\"") && !steps.contains("lingering"), "{steps}");
+}

@@ -89,7 +89,7 @@ class Postgres:
     """
     _WATCHERS: Any
     _is_watched: Any
-    _lingering: Any
+    _lingering_: Any
     ahead: Any
     closing: Any
     failed: Any
