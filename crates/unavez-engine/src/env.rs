@@ -15,15 +15,19 @@ pub enum Rival<'a> {
     Plain(&'a [u8]),
 }
 
-/// What a method says of the step that it is taking, so that a search can try fewer orders.
+/// What a service says of the step that it is taking, so that a search can leave out runs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Hint {
     /// If this step were put off until the caller's next, it could go the same way, and the others would only be
     /// spared some waiting. An event that can tell the difference takes a fault, and asks whether the caller runs.
-    /// If the step leaves its caller waiting, nothing can tell whether it was taken.
     Commutes,
     /// It takes a lock or waits for one, so its caller could come to be in a deadlock.
     Locks,
+    /// This event strikes the one attempt that it has seen running. The service, and that attempt's next call
+    /// to it, could come to the same with no other faults if the call were made or lost now instead.
+    LikeTimeout,
+    /// The call that is still in flight on the connection that is being closed cannot matter.
+    LateCallIsMoot,
 }
 
 /// All that running code may ask of the world, or tell it.
@@ -64,7 +68,7 @@ pub trait Env {
         Ok(true)
     }
 
-    /// A wrong [`Hint::Commutes`], or a missing [`Hint::Locks`] beside one, can hide a bug.
+    /// A wrong hint, or a missing [`Hint::Locks`] beside [`Hint::Commutes`], can hide a bug.
     fn hint(&mut self, _hint: Hint) {}
 
     /// The time, if this environment can tell it.

@@ -99,6 +99,10 @@ pub trait Services: Sync {
     /// Runs one event and returns the service's next state.
     fn event(&self, service: usize, event: usize, state: View, env: &mut dyn Env) -> Result<Packed, Halt>;
 
+    /// The call that tells a service with connections that one which it knows is closed. `closed` is its new name,
+    /// and `late` the call that is still in flight on it.
+    fn disconnect(&self, service: usize, closed: Opaque, late: Option<View>) -> Result<Packed, ModelError>;
+
     /// The method's name and its arguments, as the caller wrote them: `"a"`, `key="a"`.
     fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<Value>);
 

@@ -146,9 +146,8 @@ pub struct Service {
     pub ordered: bool,
     /// Whether it is the memory of a process. Each has its own copy, and calls to it never time out.
     pub local: bool,
-    /// If it has connections, what it is called with when a timeout or a crash closes one that it knows: the
-    /// second call if a late one is still in flight on it. Their one opaque value is the connection's new name.
-    pub disconnect: Option<[Packed; 2]>,
+    /// Whether each attempt has a connection to it, which a timeout or a crash [closes](crate::Services::disconnect).
+    pub has_connections: bool,
 }
 
 /// Something that the sender delivers at least once.

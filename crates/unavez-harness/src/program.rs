@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU8, Ordering};
 use std::sync::{Arc, Mutex, OnceLock};
 
 use unavez_engine::{
-    Attempts, Env, Field, Halt, Labels, ModelError, Outcome, Packed, Program, Served, Services, Spec, Stop,
-    Value, View,
+    Attempts, Env, Field, Halt, Labels, ModelError, Opaque, Outcome, Packed, Program, Served, Services, Spec,
+    Stop, Value, View,
 };
 use unavez_lang::Hosted;
 
@@ -185,6 +185,11 @@ impl Services for Model {
         Ok(self
             .run(&Job { service, name, code: &events[event], in_event: true, may_block: true }, state, env)?
             .0)
+    }
+
+    fn disconnect(&self, service: usize, closed: Opaque, late: Option<View>) -> Result<Packed, ModelError> {
+        let late = late.map(|call| Manner::open(call).1);
+        self.hosted(service).services().disconnect(0, closed, late).map(|call| Manner::PLAIN.seal(call))
     }
 
     fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<Value>) {

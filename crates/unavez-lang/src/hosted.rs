@@ -6,6 +6,7 @@ use std::sync::Arc;
 use unavez_engine::{Env, Halt, Opaque, Packed, Request, Service, Services, Value, View};
 
 use crate::vm::Machine;
+use crate::load::{Bundle, Imports, Recipe};
 use crate::{LoadError, Model, Options};
 
 /// The code through which a call is made. Its `guard` is that of the `with` block that the call is in.
@@ -106,7 +107,9 @@ impl Hosted {
             format!("request({}, payload={payload}, number={at})\n", Value::from(&*request.id))
         });
         let text = format!("{text}\n{}{CALLER}", declared.collect::<String>());
-        let mut model = Model::from_source(name, &text, None, &Options::default())?;
+        let (imports, options) = (&Imports::Bundle(Bundle::default()), &Options::default());
+        let recipe = Recipe { name, text: &text, imports, options, expectations: false, has_guest: true };
+        let mut model = Model::new(&recipe)?;
         let world = &mut model.image.world;
         world.requests.truncate(requests.len());
         world

@@ -82,9 +82,12 @@ impl Model {
     }
 
     fn importing(name: &str, text: &str, imports: Imports, options: &Options) -> Result<Self, LoadError> {
-        let (image, spec, bundle) =
-            load::load(&Recipe { name, text, imports: &imports, options, expectations: false })?;
-        Ok(Self { image, spec, imports, bundle, options: options.clone() })
+        Self::new(&Recipe { name, text, imports: &imports, options, expectations: false, has_guest: false })
+    }
+
+    pub(crate) fn new(recipe: &Recipe) -> Result<Self, LoadError> {
+        let (image, spec, bundle) = load::load(recipe)?;
+        Ok(Self { image, spec, imports: recipe.imports.clone(), bundle, options: recipe.options.clone() })
     }
 
     /// The same model with one more constant replaced.
@@ -104,7 +107,7 @@ impl Model {
     pub fn expectations(&self) -> Result<Vec<Expectation>, LoadError> {
         let Source { name, text, .. } = &self.spec.sources[0];
         let recipe =
-            Recipe { name, text, imports: &self.imports, options: &self.options, expectations: true };
+            Recipe { name, text, imports: &self.imports, options: &self.options, expectations: true, has_guest: false };
         let (image, spec, _) = load::load(&recipe)?;
         let expectations = image.world.expected.iter().map(|expected| load::expectation(&image, expected));
         expectations.collect::<Result<_, _>>().map_err(|error| LoadError { error, sources: spec.sources })

@@ -1,11 +1,12 @@
 //! A model as the engine sees it.
 
 use unavez_engine::{
-    Attempts, Env, Field, Halt, Labels, Outcome, Packed, Program, Served, Services, Spec, Stop, Symmetry,
+    Attempts, Env, Field, Halt, Labels, ModelError, Opaque, Outcome, Packed, Program, Served, Services, Spec, Stop, Symmetry,
     Value, View,
 };
 
 use crate::Model;
+use crate::load::error_in;
 use crate::value::{Heap, Printer, Unpacker};
 use crate::vm::{Call, Machine, Outside, unpack_reply};
 
@@ -70,6 +71,11 @@ impl Services for Model {
 
     fn event(&self, service: usize, event: usize, state: View, env: &mut dyn Env) -> Result<Packed, Halt> {
         Machine::new(&self.image, env).execute(|machine| machine.event(service as u32, event, state))
+    }
+
+    fn disconnect(&self, service: usize, closed: Opaque, late: Option<View>) -> Result<Packed, ModelError> {
+        let call = Machine::new(&self.image, &mut Outside).disconnect(service as u32, closed, late);
+        call.map_err(|trap| error_in(*trap))
     }
 
     fn show_call(&self, _: usize, call: View, labels: Labels) -> (String, Vec<Value>) {

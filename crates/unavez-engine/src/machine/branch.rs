@@ -5,6 +5,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::facts::Order;
 use super::{Faults, LocationId, Name, ShapeId, Span, State};
+use crate::env::Hint;
 use crate::error::ModelError;
 use crate::monitor::Entry;
 use crate::time::Readings;
@@ -17,14 +18,27 @@ pub struct Branch {
     pub heard: Option<bool>,
     /// Whether it rests on the order of a shuffled loop.
     pub is_shuffled: bool,
-    /// Whether it has said that it commutes, and does nothing that the engine knows not to.
-    pub commutes: bool,
-    pub locks: bool,
+    /// Those that it has given, unless the engine knows better.
+    pub hints: Hints,
     pub(super) fresh: u32,
     pub(super) new_identity: Option<u32>,
     pub(super) used: AtomicBool,
     /// `None` when all its lists are empty, as they mostly are.
     pub(super) details: Option<Box<Details>>,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Hints(u8);
+
+impl Hints {
+    #[inline]
+    pub fn has(self, hint: Hint) -> bool {
+        self.0 >> hint as u8 & 1 == 1
+    }
+
+    pub fn set(&mut self, hint: Hint, is_given: bool) {
+        self.0 = self.0 & !(1 << hint as u8) | u8::from(is_given) << hint as u8;
+    }
 }
 
 #[derive(Default, PartialEq)]
@@ -107,11 +121,6 @@ impl Branch {
     /// What it rests on of the time.
     pub fn readings(&self) -> Option<&Readings> {
         self.rare()?.readings.as_deref()
-    }
-
-    /// Whether the method has changed its service, and will run again.
-    pub fn leaves_waiting(&self) -> bool {
-        matches!(self.end, End::Served { reply: None, .. })
     }
 
     /// Whether the execution has no other branch.

@@ -83,12 +83,12 @@ impl Machine<'_> {
         visit: Visitor<'_, 'm>,
     ) {
         state.trying(|state| {
-            let closed = self.disconnect(state, sent.actor, sent.service, behind.is_some(), &mut edge);
+            let closed = self.disconnect(state, sent.actor, sent.service, behind.map(|_| sent.call), &mut edge);
             if !edge.continues() {
                 return visit(state, &edge);
             }
-            if let Some(behind) = behind {
-                self.delay(state, sent, behind, closed);
+            if let Some(behind) = behind.filter(|_| !closed.is_moot) {
+                self.delay(state, sent, behind, closed.name);
             }
             self.resume(state, sent.actor, None, &edge, visit);
         });

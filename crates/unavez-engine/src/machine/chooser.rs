@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use super::branch::Performed;
+use super::branch::{Hints, Performed};
 use super::facts::{Key, Order};
 use super::{Faults, Machine};
 use crate::env::{Env, Hint, Rival};
@@ -51,8 +51,7 @@ pub struct Log {
     pub ranks: Order,
     /// What it was told by the clock.
     pub readings: Option<Box<Readings>>,
-    pub commutes: bool,
-    pub locks: bool,
+    pub hints: Hints,
     pub fresh: u32,
     /// The identity, if this execution was the first to ask for it.
     pub new_identity: Option<u32>,
@@ -274,10 +273,7 @@ impl Env for Chooser<'_> {
     }
 
     fn hint(&mut self, hint: Hint) {
-        match hint {
-            Hint::Commutes => self.log.commutes = true,
-            Hint::Locks => self.log.locks = true,
-        }
+        self.log.hints.set(hint, true);
     }
 
     fn clock(&mut self) -> Option<&mut dyn Clock> {

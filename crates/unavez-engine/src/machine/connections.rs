@@ -5,51 +5,97 @@
 
 use std::sync::LazyLock;
 
+use smallvec::SmallVec;
+
 use super::execute::{Code, Inputs};
-use super::{Actor, Edge, Instance, Location, Machine, Name, Next, State};
+use super::{Actor, Edge, Instance, Location, Machine, Name, Next, Owner, Part, ShapeId, State};
+use crate::env::Hint;
 use crate::error::ModelError;
+use crate::program::{Opaque, View};
 
 static NOT_ONE_WAY: LazyLock<ModelError> = LazyLock::new(|| {
     ModelError::new("a service must deal with a closed connection at once, and in one way")
         .help("in `__disconnect__`, do not wait, choose or look at the time; leave that to an `@event`")
 });
 
+/// The call that tells a service of a closed connection.
+pub(super) struct Notice {
+    call: ShapeId,
+    /// For each of its names, the position among those of the late call. The connection's comes after them.
+    names: Box<[u32]>,
+}
+
+/// What became of a connection.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Closed {
+    /// Its new name, if anything can come to know it.
+    pub name: Option<Name>,
+    /// Whether the service has said that its late call cannot matter.
+    pub is_moot: bool,
+}
+
 impl Machine<'_> {
-    /// Closes an attempt's connection to a service, as part of `edge`. `late` says whether a call on it is still
-    /// in flight. Returns the connection's new name, if anything can come to know it.
+    /// Closes an attempt's connection to a service, as part of `edge`. A `late` call is still in flight on it.
     #[inline]
     pub(super) fn disconnect<'m>(
         &'m self,
         state: &mut State,
         actor: usize,
         service: u16,
-        late: bool,
+        late: Option<Part>,
         edge: &mut Edge<'m>,
-    ) -> Option<Name> {
+    ) -> Closed {
         let slot = usize::from(service);
-        let calls = self.disconnects[slot].filter(|_| edge.continues())?;
         let identity = state.actors()[actor].identity.filter(|&name| state.service_holds(slot, name));
-        if identity.is_none() && !late {
-            return None;
+        if !self.spec.services[slot].has_connections || !edge.continues() || identity.is_none() && late.is_none() {
+            return Closed::default();
         }
-        let closed = state.next_name;
+        let name = state.next_name;
         state.next_name += 1;
-        if identity.is_some() {
-            let part = state.services()[slot];
-            let inputs = Inputs { first: part.names, second: state.span([closed]), identity, alive: true };
-            let code = Code::Serve { state: part.shape, call: calls[usize::from(late)] };
-            match self.only_way(state, code, inputs) {
-                Some(instance) => {
+        let told = identity.map(|identity| self.tell(state, service, [identity, name], late));
+        match told.transpose() {
+            Ok(instance) => {
+                if let Some(instance) = instance {
                     let (own, _) = self.apply(state, slot, edge.transition, instance);
                     if !own.breaches.is_empty() {
                         edge.breaches = self.intern_breaches([edge.breaches, own.breaches].concat());
                     }
                     edge.next = own.next;
                 }
-                None => edge.next = Next::Error(&NOT_ONE_WAY),
+                let is_moot = instance.is_some_and(|it| it.branch.hints.has(Hint::LateCallIsMoot));
+                Closed { name: Some(name), is_moot }
+            }
+            Err(error) => {
+                edge.next = Next::Error(error);
+                Closed::default()
             }
         }
-        Some(closed)
+    }
+
+    /// How a service takes it that a connection which it knows has got a new name.
+    fn tell<'m>(
+        &'m self,
+        state: &mut State,
+        service: u16,
+        [old, new]: [Name; 2],
+        late: Option<Part>,
+    ) -> Result<Instance<'m>, &'m ModelError> {
+        let key = (service, late.map(|call| call.shape));
+        let notice = self.disconnects.find_or(&key, || (key, self.notice(service, key.1))).1.as_ref()?;
+        let passed = late.map_or(&[][..], |call| state.names(call.names));
+        let names: SmallVec<[Name; 4]> =
+            notice.names.iter().map(|&at| passed.get(at as usize).copied().unwrap_or(new)).collect();
+        let part = state.services()[usize::from(service)];
+        let inputs = Inputs { first: part.names, second: state.span(names), identity: Some(old), alive: true };
+        self.only_way(state, Code::Serve { state: part.shape, call: notice.call }, inputs).ok_or(&NOT_ONE_WAY)
+    }
+
+    fn notice(&self, service: u16, late: Option<ShapeId>) -> Result<Notice, ModelError> {
+        let late = late.map(|call| self.shape(call));
+        let opaques = Vec::from_iter((0..late.map_or(0, |call| call.names)).map(Opaque));
+        let late = late.map(|call| View { bytes: &call.bytes, opaques: &opaques });
+        let call = self.program.disconnect(service.into(), Opaque(opaques.len() as u32), late)?;
+        Ok(Notice { call: self.intern(Owner::Message, &call), names: call.opaques.iter().map(|it| it.0).collect() })
     }
 
     /// The one branch of an execution that has no faults, with its fresh names taken.
@@ -65,8 +111,8 @@ impl Machine<'_> {
     #[inline]
     pub(super) fn kill<'m>(&'m self, state: &mut State, actor: usize, edge: &mut Edge<'m>) {
         if state.actors()[actor].identity.is_some() {
-            for service in 0..self.disconnects.len() as u16 {
-                self.disconnect(state, actor, service, false, edge);
+            for service in 0..self.spec.services.len() as u16 {
+                self.disconnect(state, actor, service, None, edge);
             }
         }
         state.set_actor(actor, Actor::GONE);
@@ -75,7 +121,7 @@ impl Machine<'_> {
     /// A call that was sent on a connection which the service knew is lost once it has closed its own end.
     #[inline]
     pub fn drop_calls_of_forgotten_connections(&self, state: &mut State, slot: usize) {
-        if !matches!(self.disconnects.get(slot), Some(Some(_))) {
+        if !self.spec.services.get(slot).is_some_and(|service| service.has_connections) {
             return;
         }
         for at in 0..state.actors().len() {

@@ -2,6 +2,7 @@
 
 use super::branch::End;
 use super::{Assignment, Faults, Instance, State};
+use crate::env::Hint;
 use crate::error::ModelError;
 use crate::monitor::Breach;
 use crate::trace::Transit;
@@ -118,6 +119,12 @@ impl Edge<'_> {
     #[inline]
     pub fn raises(&self) -> Option<u32> {
         if let End::Raised(exception) = self.resumed?.branch.end { Some(exception) } else { None }
+    }
+
+    /// Whether its method or event has given a hint.
+    #[inline]
+    pub fn hints(&self, hint: Hint) -> bool {
+        self.served.is_some_and(|instance| instance.branch.hints.has(hint))
     }
 
     #[inline]

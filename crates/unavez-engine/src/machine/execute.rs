@@ -12,7 +12,7 @@ use super::branch::{Branch, Details, End, Instance, Rare};
 use super::chooser::{Chooser, Log, Notes, Setting, every_way};
 use super::predicates::number;
 use super::{Assignment, Location, LocationId, Machine, Name, Owner, ShapeId, Span, State};
-use crate::env::Env;
+use crate::env::{Env, Hint};
 use crate::program::{Halt, Labels, Opaque, Served, Stop, View};
 use crate::reduction::Mutant;
 use crate::spec::RoleKind;
@@ -249,7 +249,8 @@ impl Machine<'_> {
 
     fn branch(&self, code: Code, log: Log, output: Result<Output, Halt>) -> Branch {
         let is_private = log.deeds.is_empty() && log.guards.is_empty() && log.order.0.is_empty();
-        let commutes = log.commutes && is_private && log.faults.count == 0 && log.heard.is_none();
+        let (mut hints, may_commute) = (log.hints, is_private && log.faults.count == 0 && log.heard.is_none());
+        hints.set(Hint::Commutes, may_commute && hints.has(Hint::Commutes));
         let mut details = Details {
             choices: log.choices.iter().map(|&(answer, _)| answer).collect(),
             guards: log.guards.into(),
@@ -298,8 +299,7 @@ impl Machine<'_> {
             faults: log.faults,
             heard: log.heard,
             is_shuffled: !log.ranks.0.is_empty(),
-            commutes,
-            locks: log.locks,
+            hints,
             fresh: log.fresh,
             new_identity: log.new_identity,
             used: false.into(),

@@ -31,6 +31,7 @@ pub use state::{
     Actor, Assignment, Blank, Contents, Fact, Location, LocationId, Name, Part, ShapeId, Span, State,
 };
 
+use crate::error::ModelError;
 use crate::host::Budget;
 use crate::memo::Memo;
 use crate::monitor::{Breach, Entry, Ledger, Monitor, Status};
@@ -126,8 +127,8 @@ pub struct Machine<'p> {
     evaluations: Memo<Box<[u32]>, predicates::Evaluation>,
     /// For each predicate, every service that it has been seen to read.
     predicate_reads: Arc<[AtomicU64]>,
-    /// For each service that has connections, the calls of [`Service::disconnect`](crate::Service::disconnect).
-    disconnects: Box<[Option<[ShapeId; 2]>]>,
+    /// By service and late call.
+    disconnects: Memo<(u16, Option<ShapeId>), Result<connections::Notice, ModelError>>,
     /// The built-in faults that can strike a call to each service.
     allowed_at: Box<[FaultKinds]>,
     /// Those that can strike elsewhere.
@@ -151,7 +152,7 @@ impl<'p> Machine<'p> {
             faults::built_in_allowed(spec, Some(at))
                 & if spec.services[at].local { Faults::PAUSE.kinds } else { FaultKinds::MAX }
         };
-        let mut machine = Self {
+        let machine = Self {
             program,
             spec,
             monitor: Monitor::new(spec),
@@ -177,7 +178,7 @@ impl<'p> Machine<'p> {
             enabled_events: Memo::default(),
             evaluations: Memo::default(),
             predicate_reads: spec.predicates.iter().map(|_| AtomicU64::new(0)).collect(),
-            disconnects: Box::default(),
+            disconnects: Memo::default(),
             allowed_at: (0..spec.services.len()).map(allowed_at).collect(),
             allowed: faults::built_in_allowed(spec, None),
             faults_withheld: AtomicBool::new(false),
@@ -186,9 +187,6 @@ impl<'p> Machine<'p> {
             shuffled: AtomicBool::new(false),
             unsettled: AtomicBool::new(false),
         };
-        let intern = |calls: &[Packed; 2]| calls.each_ref().map(|call| machine.intern(Owner::Message, call));
-        machine.disconnects =
-            spec.services.iter().map(|service| service.disconnect.as_ref().map(intern)).collect();
         let unaliased = machine.intern_aliasing(&[0]);
         debug_assert_eq!(unaliased, execute::UNALIASED);
         machine

@@ -5,6 +5,7 @@
 //! keep theirs in the same way, beside their code.
 
 pub mod answers;
+pub mod interruptions;
 pub mod late_calls;
 pub mod merging;
 pub mod movers;
@@ -84,10 +85,14 @@ impl Reductions {
 pub struct Mutant(pub &'static str);
 
 #[cfg(feature = "reference")]
-pub const MUTANTS: [Mutant; 27] = [
+pub const MUTANTS: [Mutant; 29] = [
     answers::FORGETS_ACCEPTED,
     answers::FORGETS_ESCALATIONS,
     answers::IGNORES_UNDOING,
+    interruptions::NEVER_INTERRUPTED,
+    interruptions::ALWAYS_LIKE_TIMEOUTS,
+    interruptions::KNOWN_ATTEMPTS_TIME_OUT,
+    interruptions::FAILING_TIMEOUTS_STAND,
     late_calls::DROPS_ESCALATIONS,
     late_calls::DROPS_WRITES,
     late_calls::DROPS_KNOWN_CALLERS,
@@ -101,9 +106,7 @@ pub const MUTANTS: [Mutant; 27] = [
     merging::KNOWN_ATTEMPTS_CALL,
     merging::FAILING_CALLS_GO_FIRST,
     movers::EVERY_STEP_COMMUTES,
-    movers::SKIPS_EVERY_WAIT,
     movers::LOCKS_AT_ONCE,
-    movers::NEVER_INTERRUPTED,
     operations::IGNORES_DIFFERENCES,
     operations::KEEPS_THE_LEDGER,
     operations::ONE_ORDER,

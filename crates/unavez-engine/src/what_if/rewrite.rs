@@ -6,7 +6,8 @@ use super::bundle::{bundle, inner, parts, plain};
 use super::script::Script;
 use crate::counterfactual::{CallSite, Change, ChangeKind};
 use crate::env::Env;
-use crate::program::{Attempts, Halt, Labels, Packed, Program, Served, Services, Stop, View};
+use crate::error::ModelError;
+use crate::program::{Opaque, Attempts, Halt, Labels, Packed, Program, Served, Services, Stop, View};
 use crate::spec::Spec;
 use crate::trace::{Field, Outcome};
 use crate::value::Value;
@@ -204,6 +205,10 @@ impl Services for Rewritten<'_> {
     fn event(&self, service: usize, event: usize, state: View, env: &mut dyn Env) -> Result<Packed, Halt> {
         let parts = parts(state);
         Ok(with_memory(self.program.event(service, event, parts[0].view(), env)?, &parts[1..]))
+    }
+
+    fn disconnect(&self, service: usize, closed: Opaque, late: Option<View>) -> Result<Packed, ModelError> {
+        self.program.disconnect(service, closed, late.map(inner).as_ref().map(Packed::view))
     }
 
     fn show_call(&self, service: usize, call: View, labels: Labels) -> (String, Vec<Value>) {

@@ -23,7 +23,6 @@ pub use redis::Redis;
 pub use sqs::{ReceiptHandle, Sqs};
 pub use stripe::{Stripe, StripeObject};
 
-use crate::envelope::Manner;
 use crate::program::ServiceBody;
 use crate::service::{Message, Method};
 use crate::shared::Requests;
@@ -267,9 +266,7 @@ impl Harness {
             match Hosted::load(&name, text, &spec.requests, Arc::new(guest::Rust)) {
                 Ok(hosted) => {
                     let (service, faults) = hosted.declaration();
-                    let disconnect =
-                        service.disconnect.clone().map(|calls| calls.map(|call| Manner::PLAIN.seal(call)));
-                    spec.services[index] = engine::Service { name, disconnect, ..service.clone() };
+                    spec.services[index] = engine::Service { name, ..service.clone() };
                     spec.service_faults.extend_from_slice(faults);
                     self.model.services[index].body = ServiceBody::Hosted(Box::new(hosted));
                 }

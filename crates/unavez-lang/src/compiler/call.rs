@@ -23,14 +23,14 @@ impl<'a> Compiler<'a> {
         {
             self.check_condition(condition)?;
         }
-        let may_be_does = |keyword: &Keyword| keyword.arg.as_ref().is_none_or(|name| name == "does");
-        if matches!(callee, Expr::Attribute(method) if method.attr.as_str() == "put")
+        if callee.is_attribute_expr()
+            && !self.is_built_in_file()
             && args.len() < 3
             && !args.iter().any(Expr::is_starred_expr)
-            && !keywords.iter().any(may_be_does)
+            && let Some(names) = keywords.iter().map(|it| Some(it.arg.as_ref()?.to_string())).collect()
         {
             let code = &mut self.current().code;
-            code.plain_puts.push(code.ops.len() - 1);
+            code.keywords.push((code.ops.len() - 1, names));
         }
         let outer = self.naming_faults;
         self.naming_faults |= self.is_built_in(callee, "assume_no") || self.is_built_in(callee, "expect");

@@ -203,8 +203,9 @@ pub struct Code {
     pub faults: Vec<String>,
     /// Whether it calls `fault` with anything but a literal.
     pub computes_faults: bool,
-    /// The instructions that fetch a method `put` for a call without `does`.
-    pub plain_puts: Vec<usize>,
+    /// In the user's code, each instruction that fetches a method for a call with at most two arguments by
+    /// position, and the keywords of that call.
+    pub(super) keywords: Vec<(usize, Vec<String>)>,
     /// The error if it is used as a predicate: one of its results counts as true whatever it holds.
     pub true_result: Option<ModelError>,
     pub(super) liveness: OnceLock<Liveness>,
@@ -219,6 +220,12 @@ impl Code {
     /// is one loop over iterators that it has been given, and goes on by starting that loop again.
     pub fn starts_over(&self) -> bool {
         self.is_generator && self.is_intrinsic
+    }
+
+    /// The options that are given to the method which an instruction fetches: a third argument or a later one.
+    /// `None` if they may be any.
+    pub fn options_at(&self, pc: usize) -> Option<&[String]> {
+        Some(&self.keywords[self.keywords.binary_search_by_key(&pc, |(at, _)| *at).ok()?].1)
     }
 
     pub fn is_jump_target(&self, pc: usize) -> bool {

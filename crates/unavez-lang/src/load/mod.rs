@@ -12,7 +12,7 @@ mod setting;
 mod slips;
 mod spec;
 mod updates;
-mod watchers;
+mod uses;
 
 pub use expect::{expect_spans, expectation};
 pub use file::{File, read};
@@ -46,6 +46,8 @@ pub struct Recipe<'a> {
     pub options: &'a Options,
     /// Whether to run the `expect` lines.
     pub expectations: bool,
+    /// Whether its one service is called by another front end, in ways that the text does not show.
+    pub has_guest: bool,
 }
 
 struct Loader<'a> {

@@ -11,7 +11,7 @@ use unavez_engine::{
 use super::{Loader, error_in, names};
 use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
 use crate::vm::NEEDS_TIMING;
-use crate::vm::{Call, Machine};
+use crate::vm::Machine;
 use crate::world::{Declared, Delivery};
 use definition::{assertions, definition};
 
@@ -77,7 +77,7 @@ impl Loader<'_> {
                 because: Some("the command line says `--without`".to_owned()),
             });
         }
-        self.find_unwatched(heap, &assumptions)?;
+        self.find_unused(heap, &assumptions)?;
         names::name_requests(heap, &self.unit, &mut self.world)?;
         let statements = self.statements(heap);
         let (world, options) = (&self.world, self.recipe.options);
@@ -160,7 +160,7 @@ impl Loader<'_> {
                 events: class.events().map(|event| self.unit.name(event.name).to_owned()).collect(),
                 ordered: class.ordered,
                 local: class.local,
-                disconnect: Call::of_disconnect(class, &self.unit)?,
+                has_connections: self.unit.find_name("__disconnect__").is_some_and(|it| class.member(it).is_some()),
             });
         }
         Ok(services)

@@ -30,5 +30,5 @@ builtins! {
 
     Iter "_iter" AnyOrder "_any_order" IsIterator "_is_iterator" IsGenerator "_is_generator"
     Sort "_sort" Missing "_missing" EmptyInit "_init" HasRead "_has_read" HasWritten "_has_written"
-    Foreign "_foreign" Commutes "_commutes" Locks "_locks"
+    Foreign "_foreign" Commutes "_commutes" Locks "_locks" LikeTimeout "_like_a_timeout" Moot "_late_call_is_moot"
 }

@@ -1,8 +1,7 @@
 //! Python's own built-in functions, as far as they need not call back into the model.
 
-use unavez_engine::Hint;
-
 use ruff_python_ast::Operator;
+use unavez_engine::Hint;
 
 use super::Machine;
 use super::args::Args;
@@ -28,17 +27,10 @@ impl Machine<'_> {
                 let [key, does, unconditional] = args.take(3)?;
                 self.has_written(key, does.given(), self.heap.truth(unconditional)).map(|()| Value::None)
             }
-            Builtin::Commutes | Builtin::Locks => {
-                // A copy of a contract, or a subclass, may do more than the contract has argued about.
-                let is_trusted =
-                    self.mode.service().is_some_and(|it| !self.world.class_of(it).has_users_code);
-                match builtin {
-                    Builtin::Locks => self.env.hint(Hint::Locks),
-                    _ if is_trusted => self.env.hint(Hint::Commutes),
-                    _ => {}
-                }
-                args.take(0).map(|[]| Value::None)
-            }
+            Builtin::Commutes => self.hint(Hint::Commutes, args),
+            Builtin::Locks => self.hint(Hint::Locks, args),
+            Builtin::LikeTimeout => self.hint(Hint::LikeTimeout, args),
+            Builtin::Moot => self.hint(Hint::LateCallIsMoot, args),
             Builtin::Foreign => args.take(2).and_then(|[name, arguments]| self.call_guest(name, arguments)),
             Builtin::Len => self.len(only()?).map(Value::Int),
             Builtin::Int => self.int(args),

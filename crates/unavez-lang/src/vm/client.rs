@@ -1,11 +1,11 @@
 //! The caller's side of a service: its `__client__`, and the connection that a timeout closes.
 
-use unavez_engine::MAX_SERVICES;
+use unavez_engine::{MAX_SERVICES, Opaque, Packed, View};
 
 use super::args::Args;
-use super::{Frame, Machine, Mode};
+use super::{Call, Frame, Machine, Mode};
 use crate::compiler::Place;
-use crate::value::{Exc, Kind, Name, Res, Trap, Value, refuse};
+use crate::value::{Exc, Kind, Name, Res, Sharing, Trap, Value, refuse};
 
 /// Added to the service of a [`Value::Guard`] once its block has lost its connection.
 pub(super) const CLOSED: u32 = MAX_SERVICES as u32;
@@ -109,6 +109,22 @@ impl Machine<'_> {
             }
         };
         self.send(service, method, keywords.to_vec(), self.heap.parts(arguments).to_vec(), harmless)
+    }
+
+    /// The call `__disconnect__(closed, late)`. It is within a block if the late one is.
+    pub fn disconnect(&mut self, service: u32, closed: Opaque, late: Option<View>) -> Res<Packed> {
+        let (method, _) = self.special(service, "__disconnect__").expect("the service has connections");
+        let (closed, mut within) = (Value::Opaque(self.heap.opaque(closed)?), false);
+        let late = late.map_or(Ok(Value::Bool(false)), |late| {
+            let late = Call::unpack(late, &mut self.heap)?;
+            let name = self.heap.string(self.unit.name(late.method))?;
+            let arguments = self.by_name(service, late.method, &late.names, &late.arguments)?;
+            within = late.within;
+            self.heap.make(Kind::Tuple, &[name, arguments])
+        })?;
+        let (names, arguments) = (Vec::new(), vec![closed, late]);
+        let call = Call { method, within, caught: 0, reads: Value::Unbound, names, arguments };
+        self.pack(Sharing::Functions, |packer| call.write(packer))
     }
 
     pub(super) fn time_out(&mut self) -> Res<()> {

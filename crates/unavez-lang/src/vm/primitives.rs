@@ -1,6 +1,6 @@
 //! The built-ins that reach the checker, and where each may be used.
 
-use unavez_engine::{Deed, Halt, Pick};
+use unavez_engine::{Deed, Halt, Hint, Pick};
 
 use super::args::Args;
 use super::{Machine, Mode};
@@ -78,6 +78,14 @@ impl Machine<'_> {
                 self.heap.opaque(opaque).map(Value::Opaque)
             }
         }
+    }
+
+    /// A subclass of a contract may do more than the contract has argued about, so its hints count for nothing.
+    pub(super) fn hint(&mut self, hint: Hint, args: &Args) -> Res<Value> {
+        if self.mode.service().is_some_and(|it| !self.world.class_of(it).has_users_code) {
+            self.env.hint(hint);
+        }
+        args.take(0).map(|[]| Value::None)
     }
 
     fn choose(&mut self, source: Value) -> Res<Value> {

@@ -1,11 +1,9 @@
 //! Calls that cross into a service: from an attempt, which is suspended, or from the top level.
 
-use unavez_engine::{Halt, Opaque, Packed, Stop, View};
+use unavez_engine::{Halt, Packed, Stop, View};
 
 use super::{Frame, Machine, Mode};
-use crate::compiler::Unit;
-use crate::value::{Exc, Heap, Kind, Name, Packer, Res, Sharing, Store, Trap, Unpacker, Value, refuse};
-use crate::world::Class;
+use crate::value::{Exc, Heap, Kind, Name, Packer, Res, Sharing, Trap, Unpacker, Value, refuse};
 
 /// A call to a service, as it travels.
 pub struct Call {
@@ -31,28 +29,6 @@ impl Call {
             .chain(&self.names)
             .chain(&self.arguments)
             .try_for_each(|&value| packer.value(value))
-    }
-
-    /// The calls of a class's `__disconnect__`, without and with a late call in flight.
-    pub fn of_disconnect(class: &Class, unit: &Unit) -> Res<Option<[Packed; 2]>> {
-        let Some(method) = unit.find_name("__disconnect__").filter(|&name| class.member(name).is_some())
-        else {
-            return Ok(None);
-        };
-        let pack = |late| {
-            let mut heap = Heap::top_level(Store::default());
-            let arguments = vec![Value::Opaque(heap.opaque(Opaque(0))?), Value::Bool(late)];
-            let call = Self {
-                method,
-                within: false,
-                caught: 0,
-                reads: Value::Unbound,
-                names: Vec::new(),
-                arguments,
-            };
-            Packer::pack(&heap, unit, Sharing::Functions, |packer| call.write(packer))
-        };
-        Ok(Some([pack(false)?, pack(true)?]))
     }
 
     pub fn unpack(view: View, heap: &mut Heap) -> Res<Self> {

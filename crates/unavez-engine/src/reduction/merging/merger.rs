@@ -7,6 +7,7 @@ use super::{
     PUTS_OFF_REFUNDS, SKIPS_BLOCKED_STARTS, UNTRUE_ANSWERS_RETURN,
 };
 use crate::machine::{Actor, Edge, Location, LocationId, Machine, State, Transition};
+use crate::reduction::interruptions::{self, Target};
 use crate::reduction::stability::{self, Need};
 use crate::reduction::{Mutant, movers};
 use crate::spec::Answer;
@@ -60,14 +61,11 @@ impl<'a, 'm, 'p> Merger<'a, 'm, 'p> {
     /// before them, as they do if one needs no fault and none was held back.
     pub fn advance(&mut self, state: &mut State, at: usize, before: Option<&Block<'_, 'm>>) -> bool {
         let (machine, is_stable) = (self.machine, self.is_stable(state, at));
-        let (call, movers) =
-            ((at, state.actors()[at].location), self.granularity.movers && machine.spec.processes.is_none());
-        let (mut moves_freely, mut held_back) = (false, false);
+        let (call, movers) = ((at, state.actors()[at].location), self.granularity.has_movers(machine));
+        let (mut moves_freely, mut held_back, mut may_fail) = (false, false, false);
         let allowance = self.allowance - before.map_or(0, |block| block.faults.count);
         machine.actor_steps(state, at, allowance, &mut |state, edge| {
-            if movers && movers::only_waits(machine, edge) {
-                return;
-            }
+            may_fail |= !edge.is_clean();
             if movers && movers::must_be_seen_waiting(machine, before, edge) {
                 return held_back = true;
             }
@@ -79,18 +77,18 @@ impl<'a, 'm, 'p> Merger<'a, 'm, 'p> {
                     && edge.is_clean()
                     && this.is_calling(state, at);
                 if !is_put_off {
-                    return this.finish(state, Some(at), &block);
-                }
-                if commutes {
-                    movers::interruptions(machine, state, call, allowance, &mut |state, event| {
-                        this.finish(state, None, &Block::new(Some(&block), event));
-                    });
-                }
-                if !this.advance(state, at, Some(&block)) {
+                    this.finish(state, Some(at), &block);
+                } else if !this.advance(state, at, Some(&block)) {
                     (this.visit)(state, &block);
                 }
             });
         });
+        if movers {
+            let target = Target { at, is_in_block: before.is_some(), may_fail };
+            interruptions::each(machine, state, target, allowance, &mut |state, event| {
+                self.finish(state, None, &Block::new(before, event));
+            });
+        }
         moves_freely && !held_back
     }
 

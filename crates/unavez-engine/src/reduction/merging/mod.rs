@@ -31,7 +31,7 @@ mod merger;
 
 use smallvec::SmallVec;
 
-use super::{Mutant, workers};
+use super::{Mutant, interruptions, workers};
 use crate::machine::{Edge, Faults, Machine, Source, State, Transition};
 use crate::monitor::Breach;
 use crate::report::Property;
@@ -90,7 +90,7 @@ pub struct Granularity {
     pub(super) owing_returns: bool,
     /// Whether it relies on stable calls.
     pub(super) stable: bool,
-    /// Whether it puts off the steps that commute.
+    /// Whether it puts off the steps that commute, and lets timeouts stand for events.
     pub(super) movers: bool,
 }
 
@@ -132,6 +132,11 @@ impl Granularity {
         let may_unsettle =
             may_hide_goals || machine.gives_several_answers() && !machine.variant.is(OWING_ANSWERS_RETURN);
         Self { owing_returns: self.owing_returns && !may_unsettle, ..self }
+    }
+
+    #[inline]
+    fn has_movers(self, machine: &Machine) -> bool {
+        self.movers && machine.spec.processes.is_none()
     }
 
     /// What is sound by both.
@@ -178,6 +183,7 @@ impl Granularity {
             Source::Actor(at) if self.merges => _ = merger.advance(state, at as usize, None),
             _ => machine.steps_from(state, source, allowance, &mut |state, edge| match edge.transition {
                 _ if !self.merges => (merger.visit)(state, &Block::new(None, edge)),
+                _ if self.has_movers(machine) && interruptions::is_attempts_own(edge) => {}
                 Transition::Start(_) => merger.after_start(state, edge),
                 _ => merger.finish(state, None, &Block::new(None, edge)),
             }),

@@ -94,7 +94,7 @@ fn the_server_refutes_each_broken_twin() {
     twin(
         "an insert does not wait",
         0,
-        "            self._wait_for(txn, key, needs_no_snapshot=True)\n",
+        "            self._wait_for(txn, key, afresh=True)\n",
         "            return self._finish(txn, False)\n",
     );
     twin("WHERE is not tested again", 0, "return row if _matches(row, where) else NO_ROW", "return row");
