@@ -41,7 +41,7 @@ impl Heap<'_> {
         match (a, b) {
             (Value::Str(a), Value::Str(b)) => {
                 self.spend(a.len.min(b.len) as usize / 256)?;
-                Ok(self.whole_str(a) == self.whole_str(b))
+                Ok(self.same_text(a, b))
             }
             (Value::Obj(Kind::Values, _), Value::Obj(Kind::Values, _)) => {
                 Err(refuse("`values()` never equals another `values()`", "compare `list(...)` of each"))
@@ -68,7 +68,7 @@ impl Heap<'_> {
     /// Whether two keys are the same to the letter, unlike `1` and `True`.
     pub fn is_spelled_alike(&self, a: Value, b: Value) -> bool {
         match (a, b) {
-            (Value::Str(a), Value::Str(b)) => self.whole_str(a) == self.whole_str(b),
+            (Value::Str(a), Value::Str(b)) => self.same_text(a, b),
             (Value::Obj(x, a), Value::Obj(y, b)) => {
                 let (a, b) = (self.items(a), self.items(b));
                 x == y && a.len() == b.len() && a.iter().zip(b).all(|(&a, &b)| self.is_spelled_alike(a, b))
@@ -145,7 +145,7 @@ impl Heap<'_> {
     pub fn identical(&self, a: Value, b: Value) -> Res<bool> {
         let by_value = match (a, b) {
             (Value::Int(_), Value::Int(_)) | (Value::Float(_), Value::Float(_)) => true,
-            (Value::Str(_), Value::Str(_)) => a != b,
+            (Value::Str(x), Value::Str(y)) => x != y || x.is_shared,
             (Value::Obj(x, _), Value::Obj(y, _)) => x == y && !x.has_identity() && a != b,
             _ => false,
         };

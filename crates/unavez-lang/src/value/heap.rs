@@ -10,6 +10,7 @@ use unavez_engine::Opaque;
 
 use super::moment::Comparisons;
 use super::recent::Recent;
+use super::words::Words;
 use super::{Id, Kind, Order, Res, Text, Trap, Value, has_mark, refuse};
 use crate::limits;
 use crate::symmetry::Ids;
@@ -22,6 +23,8 @@ pub struct Store {
     objects: Vec<Object>,
     /// How many keys have been put into dicts that keep their order.
     insertions: i64,
+    /// Only in the constants.
+    words: Words,
     /// In the constants of a loaded model, the states that its executions have unpacked lately.
     recent: Recent,
     /// In the same, its interchangeable operations.
@@ -63,6 +66,7 @@ static NOTHING: Store = Store {
     cells: Vec::new(),
     objects: Vec::new(),
     insertions: 0,
+    words: Words::NONE,
     recent: Recent::new(),
     ids: None,
 };
@@ -251,7 +255,24 @@ impl<'a> Heap<'a> {
         }
         let start = (self.constants.text.len() + self.own.text.len()) as u32;
         self.own.text.push_str(string);
-        Ok(Value::Str(Text { start, len: string.len() as u32, ascii: string.is_ascii() }))
+        let text =
+            Text { start, len: string.len() as u32, ascii: string.is_ascii(), word: 0, is_shared: false };
+        let word = if self.is_top_level() {
+            self.own.words.add(string, text)
+        } else {
+            self.constants.words.number(string)
+        };
+        Ok(Value::Str(Text { word, ..text }))
+    }
+
+    #[inline]
+    pub(super) fn word(&self, word: usize) -> Text {
+        if self.is_top_level() { &self.own } else { self.constants }.words.text(word)
+    }
+
+    #[inline]
+    pub(super) fn same_text(&self, a: Text, b: Text) -> bool {
+        a.word == b.word && (a.word != 0 || self.whole_str(a) == self.whole_str(b))
     }
 
     #[inline]

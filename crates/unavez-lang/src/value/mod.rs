@@ -18,6 +18,7 @@ mod shape;
 mod table;
 mod trap;
 mod unpack;
+mod words;
 
 pub use builtin::Builtin;
 pub use dict::Order;
@@ -64,6 +65,10 @@ pub struct Text {
     start: u32,
     len: u32,
     pub ascii: bool,
+    /// Its number among the [words](words), or 0. Equal strings have the same.
+    word: u16,
+    /// Whether unpacking gives this handle for every equal string.
+    is_shared: bool,
 }
 
 /// An object in a heap.
@@ -113,7 +118,7 @@ pub enum Kind {
     Generator,
     /// What `part` gives: the service, then the names.
     Part,
-    /// What `operation` gives if not a request: the id, the payload, and the value that it was given.
+    /// What `operation` gives if not a request: the id, the request or `None`, and the value that it was given.
     Operation,
     /// What `now` gave, or `None` for the start of the run, and the microseconds after that.
     Moment,

@@ -42,6 +42,7 @@ impl Heap<'_> {
     #[inline]
     pub(super) fn key_order(&self, a: Value, b: Value) -> Ordering {
         match (a, b) {
+            (Value::Str(a), Value::Str(b)) if a.word == b.word && a.word != 0 => Ordering::Equal,
             (Value::Str(a), Value::Str(b)) => self.whole_str(a).cmp(self.whole_str(b)),
             (Value::Name(a), Value::Name(b)) => a.cmp(&b),
             (Value::Opaque(a), Value::Opaque(b)) => a.cmp(&b),

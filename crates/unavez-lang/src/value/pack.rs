@@ -39,6 +39,8 @@ pub(super) mod tag {
     pub const INSERTED: u8 = 17;
     /// The dict that follows is sorted, and has forgotten its order of insertion.
     pub const FORGOTTEN: u8 = 18;
+    /// A string, by its number.
+    pub const WORD: u8 = 19;
     /// Plus the kind: an object and its row.
     pub const OBJECT: u8 = 32;
     /// Plus the kind: a table with opaque keys, whose entries must be sorted again.
@@ -147,10 +149,16 @@ impl<'a> Packer<'a> {
         self.bytes.push(number as u8);
     }
 
-    #[inline]
+    #[inline(always)]
     fn tagged(&mut self, tag: u8, number: impl Into<u64>) {
-        self.bytes.push(tag);
-        self.varint(number.into());
+        match number.into() {
+            small @ ..0x80 => self.bytes.extend_from_slice(&[tag, small as u8]),
+            large @ ..0x4000 => self.bytes.extend_from_slice(&[tag, large as u8 | 0x80, (large >> 7) as u8]),
+            huge => {
+                self.bytes.push(tag);
+                self.varint(huge);
+            }
+        }
     }
 
     pub fn value(&mut self, value: Value) -> Res<()> {
@@ -161,7 +169,7 @@ impl<'a> Packer<'a> {
     pub fn attributes(&mut self, instance: Value, built_in: bool) -> Res<()> {
         let heap = self.heap;
         self.bytes.reserve(1000);
-        self.seen.reserve(28);
+        self.seen.reserve(56);
         self.seen.insert(instance.id(), self.seen.len());
         self.tagged(tag::OBJECT + Kind::Instance as u8, heap.parts(instance).len() as u64);
         for (name, value) in heap.attributes(instance) {
@@ -173,10 +181,18 @@ impl<'a> Packer<'a> {
         Ok(())
     }
 
+    /// The commonest values take no call.
+    #[inline(always)]
     fn write(&mut self, value: Value, depth: usize) -> Res<()> {
-        if self.bytes.len() > limits::PACKED_BYTES {
-            return Err(too_large());
+        match value {
+            Value::Str(text) if text.word != 0 => self.tagged(tag::WORD, text.word),
+            Value::Obj(kind, id) => return self.object(kind, id, depth),
+            _ => return self.scalar(value),
         }
+        Ok(())
+    }
+
+    fn scalar(&mut self, value: Value) -> Res<()> {
         match value {
             Value::Unbound => self.bytes.push(tag::UNBOUND),
             Value::None => self.bytes.push(tag::NONE),
@@ -195,9 +211,14 @@ impl<'a> Packer<'a> {
             Value::Builtin(builtin) => self.tagged(tag::BUILTIN, builtin as u8),
             Value::Name(name) => self.tagged(tag::NAME, name.0),
             Value::Guard(n) => self.tagged(tag::GUARD, n),
-            Value::Obj(kind, id) => return self.object(kind, id, depth),
+            Value::Obj(..) => unreachable!("an object is no scalar"),
         }
-        Ok(())
+        self.check_size()
+    }
+
+    #[inline]
+    fn check_size(&self) -> Res<()> {
+        if self.bytes.len() > limits::PACKED_BYTES { Err(too_large()) } else { Ok(()) }
     }
 
     fn position(&self, opaque: u32) -> Option<usize> {
@@ -240,6 +261,7 @@ impl<'a> Packer<'a> {
     }
 
     fn object(&mut self, kind: Kind, id: Id, depth: usize) -> Res<()> {
+        self.check_size()?;
         if kind.has_identity() {
             if self.shares(kind, id)? {
                 self.tagged(tag::SHARED + kind as u8, id.0);

@@ -74,12 +74,11 @@ impl Heap<'_> {
         })
     }
 
+    #[inline]
     pub fn attribute(&self, instance: Value, wanted: Name) -> Option<Value> {
         let entries = self.parts(instance).as_chunks::<2>().0;
-        entries
-            .iter()
-            .find(|[name, _]| matches!(*name, Value::Name(name) if name == wanted))
-            .map(|entry| entry[1])
+        let name = |entry: &[Value; 2]| if let Value::Name(name) = entry[0] { name } else { wanted };
+        entries.binary_search_by_key(&wanted, name).ok().map(|at| entries[at][1])
     }
 
     /// Whether a dict, a set or a `keys()` view has a key.

@@ -40,6 +40,7 @@ impl<'v> Unpacker<'v> {
         }
     }
 
+    #[inline]
     pub fn number(&mut self) -> usize {
         self.varint() as usize
     }
@@ -50,8 +51,21 @@ impl<'v> Unpacker<'v> {
         str::from_utf8(text).expect("a packed string is UTF-8")
     }
 
+    /// The commonest values take no call.
+    #[inline(always)]
     pub fn value(&mut self, heap: &mut Heap) -> Res<Value> {
-        let tag = match self.byte() {
+        match self.byte() {
+            tag::WORD if heap.renaming.is_none() => Ok(Value::Str(heap.word(self.number()))),
+            tag @ tag::OBJECT..tag::SHARED => {
+                let len = self.number();
+                self.object(heap, tag, len)
+            }
+            tag => self.other(heap, tag),
+        }
+    }
+
+    fn other(&mut self, heap: &mut Heap, tag: u8) -> Res<Value> {
+        let tag = match tag {
             tag::UNBOUND => return Ok(Value::Unbound),
             tag::NONE => return Ok(Value::None),
             tag::FALSE => return Ok(Value::Bool(false)),
@@ -68,6 +82,10 @@ impl<'v> Unpacker<'v> {
             tag::INT => Value::Int((wide >> 1) as i64 ^ -((wide & 1) as i64)),
             tag::FLOAT => Value::Float(Float(wide.swap_bytes())),
             tag::STR => string(heap, self.text(index))?,
+            tag::WORD => {
+                let text = heap.whole_str(heap.word(index)).to_owned();
+                string(heap, &text)?
+            }
             tag::MARKED_STR => {
                 let text = self.text(index);
                 let rename =

@@ -22,7 +22,7 @@ impl Machine<'_> {
         Ok(self.pop())
     }
 
-    /// Variables, the stack and jumps.
+    /// The commonest instructions.
     #[inline(always)]
     pub(super) fn step(&mut self, op: Op, frame: Frame) -> Res<()> {
         self.heap.spend(1)?;
@@ -75,24 +75,31 @@ impl Machine<'_> {
             }
             Op::Finish => self.leave(Value::None)?,
             Op::Reach(statement) => self.reach(statement as usize),
+            Op::Attr(name) => {
+                let attribute = self.attribute(self.peek(0), name)?;
+                self.replace_operands(1, attribute);
+            }
+            Op::Index => {
+                let item = self.index(self.peek(1), self.peek(0))?;
+                self.replace_operands(2, item);
+            }
+            Op::Compare(op) if !(op.is_in() && self.peek(0).is(Kind::Generator)) => {
+                let truth = self.compare(op, self.peek(1), self.peek(0))?;
+                self.replace_operands(2, Value::Bool(truth));
+            }
             _ => self.step_on_values(op, frame)?,
         }
         Ok(())
     }
 
-    /// Instructions that replace their operands by one result.
+    /// Other instructions that replace their operands by one result.
     fn step_on_values(&mut self, op: Op, frame: Frame) -> Res<()> {
         let top = self.stack.last().copied().unwrap_or(Value::Unbound);
         let (operands, result) = match op {
-            Op::Attr(name) => (1, self.attribute(top, name)?),
             Op::Super(class, name) => (1, self.inherited(top, class, name)?),
-            Op::Index => (2, self.index(self.peek(1), top)?),
             Op::Unary(op) => (1, self.unary(op, top)?),
             Op::Binary(op) => (2, self.binary(op, self.peek(1), top)?),
             Op::InPlace(op) if !top.is(Kind::Generator) => (2, self.in_place(op, self.peek(1), top)?),
-            Op::Compare(op) if !(op.is_in() && top.is(Kind::Generator)) => {
-                (2, Value::Bool(self.compare(op, self.peek(1), top)?))
-            }
             Op::Iter { ordered } => (1, self.iterate(top, ordered)?),
             Op::Build(Kind::Dict, count) if self.runs_for_user() => {
                 (count, self.heap.dict_in_order(&self.stack[self.stack.len() - count as usize..])?)
@@ -109,9 +116,14 @@ impl Machine<'_> {
             Op::Override { global, word } => (2, self.replace_constant(global, word)?),
             _ => return self.step_with_effects(op, frame),
         };
-        self.stack.truncate(self.stack.len() - operands as usize);
-        self.push(result);
+        self.replace_operands(operands as usize, result);
         Ok(())
+    }
+
+    #[inline(always)]
+    fn replace_operands(&mut self, count: usize, result: Value) {
+        self.stack.truncate(self.stack.len() - count);
+        self.push(result);
     }
 
     /// Instructions that change an object or start a call.
