@@ -24,7 +24,8 @@ pub enum Hint {
     /// It takes a lock or waits for one, so its caller could come to be in a deadlock.
     Locks,
     /// This event strikes the one attempt that it has seen running. The service, and that attempt's next call
-    /// to it, could come to the same with no other faults if the call were made or lost now instead.
+    /// to it, could come to the same with no other faults if the call were made or lost now instead. It counts
+    /// only before the event's first question.
     LikeTimeout,
     /// The call that is still in flight on the connection that is being closed cannot matter.
     LateCallIsMoot,

@@ -53,7 +53,7 @@ pub use schedule::{Findings, Judgement, Rounds, Schedule, settle};
 #[cfg(feature = "reference")]
 pub use search::reference;
 pub use spec::*;
-pub use symmetry::{Component, Symmetry};
+pub use symmetry::{Component, MOST_NAMED, Symmetry};
 #[cfg(feature = "reference")]
 pub use time::ticks;
 pub use time::{Clock, Moment};

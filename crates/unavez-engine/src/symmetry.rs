@@ -2,6 +2,9 @@
 
 use crate::program::{Packed, View};
 
+/// A predicate may tell up to this many operations apart, since it can be tried under each naming of them.
+pub const MOST_NAMED: usize = 4;
+
 /// What a packed value of a state is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Component {

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use unavez_engine::{Env, Halt, Opaque, Packed, Request, Service, Services, Value, View};
 
-use crate::vm::Machine;
 use crate::load::{Bundle, Imports, Recipe};
+use crate::vm::Machine;
 use crate::{LoadError, Model, Options};
 
 /// The code through which a call is made. Its `guard` is that of the `with` block that the call is in.

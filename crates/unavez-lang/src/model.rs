@@ -106,8 +106,14 @@ impl Model {
     /// The model's `expect` lines, which loading does not look at.
     pub fn expectations(&self) -> Result<Vec<Expectation>, LoadError> {
         let Source { name, text, .. } = &self.spec.sources[0];
-        let recipe =
-            Recipe { name, text, imports: &self.imports, options: &self.options, expectations: true, has_guest: false };
+        let recipe = Recipe {
+            name,
+            text,
+            imports: &self.imports,
+            options: &self.options,
+            expectations: true,
+            has_guest: false,
+        };
         let (image, spec, _) = load::load(&recipe)?;
         let expectations = image.world.expected.iter().map(|expected| load::expectation(&image, expected));
         expectations.collect::<Result<_, _>>().map_err(|error| LoadError { error, sources: spec.sources })

@@ -1,8 +1,8 @@
 //! A model as the engine sees it.
 
 use unavez_engine::{
-    Attempts, Env, Field, Halt, Labels, ModelError, Opaque, Outcome, Packed, Program, Served, Services, Spec, Stop, Symmetry,
-    Value, View,
+    Attempts, Env, Field, Halt, Labels, ModelError, Opaque, Outcome, Packed, Program, Served, Services, Spec,
+    Stop, Symmetry, Value, View,
 };
 
 use crate::Model;

@@ -83,7 +83,8 @@ impl Machine<'_> {
         visit: Visitor<'_, 'm>,
     ) {
         state.trying(|state| {
-            let closed = self.disconnect(state, sent.actor, sent.service, behind.map(|_| sent.call), &mut edge);
+            let closed =
+                self.disconnect(state, sent.actor, sent.service, behind.map(|_| sent.call), &mut edge);
             if !edge.continues() {
                 return visit(state, &edge);
             }

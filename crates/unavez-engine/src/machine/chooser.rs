@@ -23,12 +23,12 @@ const ALWAYS_FINISHED: usize = 256;
 
 /// What an execution is given. Its opaque values are numbered from 0, and fresh ones follow them.
 #[derive(Clone, Copy, Default)]
-pub struct Setting<'a> {
+pub struct Setting {
     pub service: Option<usize>,
     pub inputs: u32,
     pub identity: Option<u32>,
-    /// Which inputs are running attempts. When that is not given, both answers are tried.
-    pub running: Option<&'a [bool]>,
+    /// Which inputs are running attempts, as bits. When that is not given, both answers are tried.
+    pub running: Option<u32>,
     /// Whether loops over interchangeable operations are tried in every order.
     pub shuffles: bool,
 }
@@ -52,6 +52,7 @@ pub struct Log {
     /// What it was told by the clock.
     pub readings: Option<Box<Readings>>,
     pub hints: Hints,
+    pub tells_apart: bool,
     pub fresh: u32,
     /// The identity, if this execution was the first to ask for it.
     pub new_identity: Option<u32>,
@@ -74,7 +75,7 @@ pub struct Notes {
 
 pub struct Chooser<'a> {
     machine: &'a Machine<'a>,
-    setting: Setting<'a>,
+    setting: Setting,
     /// The first answers. The rest are 0.
     script: &'a [u32],
     labels: Option<Labels<'a>>,
@@ -85,7 +86,7 @@ pub struct Chooser<'a> {
 impl<'a> Chooser<'a> {
     pub fn new(
         machine: &'a Machine,
-        setting: Setting<'a>,
+        setting: Setting,
         script: &'a [u32],
         labels: Option<Labels<'a>>,
     ) -> Self {
@@ -210,16 +211,17 @@ impl Env for Chooser<'_> {
     }
 
     fn running(&mut self, Opaque(attempt): Opaque) -> Result<bool, Halt> {
-        if let Some(&known) = self.setting.running.and_then(|running| running.get(attempt as usize)) {
-            return Ok(known);
-        }
         if let Some(&(_, answer)) = self.log.guards.iter().find(|&&(asked, _)| asked == attempt) {
             return Ok(answer);
         }
         // No more can run than there are workers, which keeps a scan of many old owners cheap.
-        let workers: usize = self.machine.spec.roles.iter().map(|role| role.workers).sum();
-        let all_busy = self.log.guards.iter().filter(|&&(_, running)| running).count() >= workers;
-        let answer = !all_busy && self.choose(2)? == 0;
+        let workers = || self.machine.spec.roles.iter().map(|role| role.workers).sum::<usize>();
+        let answer = match self.setting.running.filter(|_| attempt < self.setting.inputs) {
+            Some(running) => running >> attempt & 1 == 1,
+            None => {
+                self.log.guards.iter().filter(|(_, runs)| *runs).count() < workers() && self.choose(2)? == 0
+            }
+        };
         self.log.guards.push((attempt, answer));
         Ok(answer)
     }
@@ -249,9 +251,7 @@ impl Env for Chooser<'_> {
     }
 
     fn tells_apart(&mut self) {
-        if !self.recording() {
-            self.machine.tell_apart();
-        }
+        self.log.tells_apart = true;
     }
 
     fn ranks_first(&mut self, first: u32, second: u32) -> Result<bool, Halt> {
@@ -273,7 +273,7 @@ impl Env for Chooser<'_> {
     }
 
     fn hint(&mut self, hint: Hint) {
-        self.log.hints.set(hint, true);
+        self.log.hints.set(hint, hint != Hint::LikeTimeout || self.log.choices.is_empty());
     }
 
     fn clock(&mut self) -> Option<&mut dyn Clock> {
@@ -293,9 +293,7 @@ impl Env for Chooser<'_> {
             self.notes.effects.push(Effect { deed, request, part });
         } else {
             // Renaming does not reach the facts that such a deed leaves.
-            if target.request.is_some() && !target.opaques.is_empty() {
-                machine.tell_apart();
-            }
+            self.log.tells_apart |= target.request.is_some() && !target.opaques.is_empty();
             let names = target.opaques.iter().map(|opaque| opaque.0).collect();
             self.log.deeds.push(Performed { entry: machine.monitor.entry(service, deed, &target), names });
         }

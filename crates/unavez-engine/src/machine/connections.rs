@@ -47,7 +47,10 @@ impl Machine<'_> {
     ) -> Closed {
         let slot = usize::from(service);
         let identity = state.actors()[actor].identity.filter(|&name| state.service_holds(slot, name));
-        if !self.spec.services[slot].has_connections || !edge.continues() || identity.is_none() && late.is_none() {
+        if !self.spec.services[slot].has_connections
+            || !edge.continues()
+            || identity.is_none() && late.is_none()
+        {
             return Closed::default();
         }
         let name = state.next_name;
@@ -86,7 +89,8 @@ impl Machine<'_> {
         let names: SmallVec<[Name; 4]> =
             notice.names.iter().map(|&at| passed.get(at as usize).copied().unwrap_or(new)).collect();
         let part = state.services()[usize::from(service)];
-        let inputs = Inputs { first: part.names, second: state.span(names), identity: Some(old), alive: true };
+        let inputs =
+            Inputs { first: part.names, second: state.span(names), identity: Some(old), alive: true };
         self.only_way(state, Code::Serve { state: part.shape, call: notice.call }, inputs).ok_or(&NOT_ONE_WAY)
     }
 
@@ -95,7 +99,10 @@ impl Machine<'_> {
         let opaques = Vec::from_iter((0..late.map_or(0, |call| call.names)).map(Opaque));
         let late = late.map(|call| View { bytes: &call.bytes, opaques: &opaques });
         let call = self.program.disconnect(service.into(), Opaque(opaques.len() as u32), late)?;
-        Ok(Notice { call: self.intern(Owner::Message, &call), names: call.opaques.iter().map(|it| it.0).collect() })
+        Ok(Notice {
+            call: self.intern(Owner::Message, &call),
+            names: call.opaques.iter().map(|it| it.0).collect(),
+        })
     }
 
     /// The one branch of an execution that has no faults, with its fresh names taken.

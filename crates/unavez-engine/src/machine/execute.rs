@@ -2,7 +2,8 @@
 //!
 //! An execution sees its opaque values numbered by first mention. They can only be compared, so one
 //! cached result serves every state that differs only in names. Who is running and how keys sort are
-//! not part of the key: every answer is cached, each branch with the answers that it rests on.
+//! not part of the key: every answer is cached, each branch with the answers that it rests on. Only an event is
+//! told who is running, since most ask that of every attempt that their service knows.
 
 use std::sync::atomic::Ordering;
 
@@ -11,7 +12,7 @@ use smallvec::SmallVec;
 use super::branch::{Branch, Details, End, Instance, Rare};
 use super::chooser::{Chooser, Log, Notes, Setting, every_way};
 use super::predicates::number;
-use super::{Assignment, Location, LocationId, Machine, Name, Owner, ShapeId, Span, State};
+use super::{Assignment, Location, LocationId, Machine, Name, Owner, Part, ShapeId, Span, State};
 use crate::env::{Env, Hint};
 use crate::program::{Halt, Labels, Opaque, Served, Stop, View};
 use crate::reduction::Mutant;
@@ -27,9 +28,21 @@ pub const UNALIASED: u32 = 0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Code {
     Start(Assignment),
-    Resume { location: LocationId, reply: Option<ShapeId>, shuffles: bool },
-    Serve { state: ShapeId, call: ShapeId },
-    Event { state: ShapeId, event: u32 },
+    Resume {
+        location: LocationId,
+        reply: Option<ShapeId>,
+        shuffles: bool,
+    },
+    Serve {
+        state: ShapeId,
+        call: ShapeId,
+    },
+    /// `running` has a bit for each of the state's names, unless there are too many.
+    Event {
+        state: ShapeId,
+        event: u32,
+        running: Option<u32>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -50,6 +63,15 @@ pub struct Inputs {
     pub identity: Option<Name>,
     /// Whether the attempt that has that identity, or would get it, is running.
     pub alive: bool,
+}
+
+/// An event that may do something in some state of its service.
+#[derive(Clone, Copy)]
+pub struct Enabled {
+    pub(super) code: Code,
+    /// A lower bound on those that it takes.
+    pub(super) faults: u32,
+    pub is_like_timeout: bool,
 }
 
 /// What the front end returned.
@@ -74,8 +96,8 @@ impl Machine<'_> {
         let (names, aliasing) = self.aliasing(state, inputs);
         let key = Key { code, aliasing };
         let (execution, branches) = if self.variant.is_plain() {
-            let running: Vec<_> = state.names(names).iter().map(|&name| state.is_running(name)).collect();
-            let (execution, branches) = self.executions.keep(key, self.explore(key, Some(&running)));
+            let running = self.running(state, names);
+            let (execution, branches) = self.executions.keep(key, self.explore(key, running));
             (execution, &branches[..])
         } else {
             self.branches(key)
@@ -113,28 +135,42 @@ impl Machine<'_> {
     /// Most events have nothing to do in most states, and this saves looking at each of them every time.
     /// One that waits is listed all the same if it reaches a line that is new.
     #[inline]
-    pub(super) fn enabled_events(&self, state: ShapeId) -> &[(u32, u32)] {
-        let events = || 0..self.spec.services[self.service(state)].events.len() as u32;
-        let list = || events().filter_map(|event| Some((event, self.fewest_faults(state, event)?))).collect();
-        self.enabled_events.find_or(&state, || (state, list())).1
+    pub(super) fn enabled_events(&self, state: &State, service: Part) -> &[Enabled] {
+        let key @ (shape, running) = (service.shape, self.running(state, service.names));
+        let events = || 0..self.spec.services[self.service(shape)].events.len() as u32;
+        let list = || {
+            events().filter_map(|event| self.probe(Code::Event { state: shape, event, running })).collect()
+        };
+        self.enabled_events.find_or(&key, || (key, list())).1
     }
 
-    /// A lower bound on the faults that an event takes. Its other ways are not tried if the first shows enough.
-    fn fewest_faults(&self, state: ShapeId, event: u32) -> Option<u32> {
+    /// Which of some names are those of running attempts, as bits.
+    #[inline]
+    fn running(&self, state: &State, names: Span) -> Option<u32> {
+        let is_running = |&name: &Name| state.is_running(name) || self.variant.is(IGNORES_RUNNING);
+        let bits =
+            || state.names(names).iter().rev().fold(0, |bits, it| bits << 1 | u32::from(is_running(it)));
+        (names.len <= u32::BITS).then(bits)
+    }
+
+    /// An event's other ways are not tried if the first shows enough.
+    fn probe(&self, code: Code) -> Option<Enabled> {
         if self.variant.is_plain() {
-            return Some(0);
+            return Some(Enabled { code, faults: 0, is_like_timeout: false });
         }
-        let key = Key { code: Code::Event { state, event }, aliasing: UNALIASED };
+        let key = Key { code, aliasing: UNALIASED };
         let (setting, names, _) = self.setting(key);
         let mut chooser = Chooser::new(self, setting, &[], None);
         let is_blocked = matches!(self.run(key.code, &names, &[], &mut chooser), Err(Halt::Blocked));
-        if is_blocked && chooser.log.statements.is_empty() && chooser.log.choices.len() == chooser.log.spared
-        {
-            return (chooser.log.spared > 0).then_some(1);
-        }
-        let telling =
-            self.branches(key).1.iter().filter(|it| !matches!(it.end, End::Blocked) || it.rare().is_some());
-        telling.map(|branch| branch.faults.count).min()
+        let Log { statements, choices, spared, hints, tells_apart, .. } = chooser.log;
+        let faults = if is_blocked && statements.is_empty() && choices.len() == spared && !tells_apart {
+            (spared > 0).then_some(1)
+        } else {
+            let branches = self.branches(key).1.iter();
+            let telling = branches.filter(|it| !matches!(it.end, End::Blocked) || it.rare().is_some());
+            telling.map(|branch| branch.faults.count).min()
+        };
+        Some(Enabled { code, faults: faults?, is_like_timeout: hints.has(Hint::LikeTimeout) })
     }
 
     /// Runs a branch again, for a trace. `labels` takes the execution's own numbers.
@@ -174,11 +210,11 @@ impl Machine<'_> {
         details.guards.iter().all(|&(number, answer)| running(number) == answer)
     }
 
-    fn explore(&self, key: Key, running: Option<&[bool]>) -> Box<[Branch]> {
+    fn explore(&self, key: Key, running: Option<u32>) -> Box<[Branch]> {
         let (setting, first, second) = self.setting(key);
         let mut branches = Vec::with_capacity(1);
         let run = |chooser: &mut Chooser| self.run(key.code, &first, &second, chooser);
-        every_way(self, Setting { running, ..setting }, run, |log, output| {
+        every_way(self, Setting { running: running.or(setting.running), ..setting }, run, |log, output| {
             branches.push(self.branch(key.code, log, output));
         });
         if let Code::Serve { state, .. } | Code::Event { state, .. } = key.code
@@ -200,7 +236,7 @@ impl Machine<'_> {
         branch.end = End::Served { state, state_names, reply: None };
     }
 
-    fn setting(&self, key: Key) -> (Setting<'static>, Vec<Opaque>, Vec<Opaque>) {
+    fn setting(&self, key: Key) -> (Setting, Vec<Opaque>, Vec<Opaque>) {
         let (service, count) = match key.code {
             Code::Start(_) => (None, 0),
             Code::Resume { location, .. } => (None, self.shape(self.local(location)).names),
@@ -214,7 +250,7 @@ impl Machine<'_> {
             service,
             inputs,
             identity: identity.checked_sub(1),
-            running: None,
+            running: if let Code::Event { running, .. } = key.code { running } else { None },
             shuffles: matches!(key.code, Code::Resume { shuffles: true, .. }),
         };
         (setting, (0..count).map(Opaque).collect(), second.iter().copied().map(Opaque).collect())
@@ -240,7 +276,7 @@ impl Machine<'_> {
             Code::Serve { state, call } => {
                 Output::Served(program.serve(self.service(state), first(state), second(call), env)?)
             }
-            Code::Event { state, event } => {
+            Code::Event { state, event, .. } => {
                 let state = program.event(self.service(state), event as usize, first(state), env)?;
                 Output::Served(Served { state, reply: None, error_if_late: None })
             }
@@ -248,8 +284,12 @@ impl Machine<'_> {
     }
 
     fn branch(&self, code: Code, log: Log, output: Result<Output, Halt>) -> Branch {
+        if log.tells_apart {
+            self.tell_apart();
+        }
         let is_private = log.deeds.is_empty() && log.guards.is_empty() && log.order.0.is_empty();
-        let (mut hints, may_commute) = (log.hints, is_private && log.faults.count == 0 && log.heard.is_none());
+        let (mut hints, may_commute) =
+            (log.hints, is_private && log.faults.count == 0 && log.heard.is_none());
         hints.set(Hint::Commutes, may_commute && hints.has(Hint::Commutes));
         let mut details = Details {
             choices: log.choices.iter().map(|&(answer, _)| answer).collect(),

@@ -22,7 +22,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
 
 pub use branch::Instance;
 pub use edge::{Edge, Move, Next, Transition, Visitor};
-pub use execute::Output;
+pub use execute::{Enabled, Output};
 pub use faults::{FaultKinds, Faults, is_subset};
 pub use inspect::Replies;
 pub use predicates::Reach;
@@ -122,8 +122,7 @@ pub struct Machine<'p> {
     /// How the opaque values of an execution's inputs coincide.
     aliasings: Memo<Box<[u32]>, ()>,
     executions: Memo<execute::Key, Box<[Branch]>>,
-    /// For each state of a service, the events that may do something, with the fewest faults that it takes.
-    enabled_events: Memo<ShapeId, Box<[(u32, u32)]>>,
+    enabled_events: Memo<(ShapeId, Option<u32>), Box<[Enabled]>>,
     evaluations: Memo<Box<[u32]>, predicates::Evaluation>,
     /// For each predicate, every service that it has been seen to read.
     predicate_reads: Arc<[AtomicU64]>,

@@ -3,7 +3,7 @@
 //! A predicate is cached by the services that it reads, and an invariant is judged again only when one of
 //! those changes. That loses nothing, since a predicate is a function of what it reads.
 
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use smallvec::SmallVec;
 
@@ -14,7 +14,7 @@ use super::{Edge, Machine, Name, Next, Part, State};
 use crate::error::ModelError;
 use crate::monitor::{Breach, Entry, Subject};
 use crate::program::{Halt, Opaque, View};
-use crate::reduction::Mutant;
+use crate::reduction::{Mutant, operations};
 use crate::report::Property;
 use crate::spec::{Deed, PredicateKind};
 
@@ -67,6 +67,8 @@ pub struct Evaluation {
     /// The ways in which it is not true, errors first, each with the order of opaque keys that it rests on.
     failures: Vec<(Order, Option<Halt>)>,
     reads: u64,
+    /// Whether it may depend on which operation is which, and has not been tried under the other namings.
+    is_in_doubt: AtomicBool,
 }
 
 impl Machine<'_> {
@@ -184,6 +186,21 @@ impl Machine<'_> {
     /// A predicate must be true in every order of opaque keys that the run has left open.
     /// `Err(None)` is plain falsehood.
     fn evaluate(&self, state: &State, predicate: usize) -> Result<(), &Option<Halt>> {
+        let (evaluation, verdict) = self.look_up(state, predicate);
+        if state.shuffles && evaluation.is_in_doubt.load(Ordering::Relaxed) {
+            // The order of opaque keys is not a part of what the evaluation is cached by.
+            let is_plain = |it: &Evaluation| it.failures.iter().all(|(order, _)| order.0.is_empty());
+            operations::compare_namings(self, state, |renamed| {
+                let (other, its_verdict) = self.look_up(renamed, predicate);
+                is_plain(evaluation) && is_plain(other) && its_verdict == verdict
+            });
+            evaluation.is_in_doubt.store(false, Ordering::Relaxed);
+        }
+        verdict
+    }
+
+    #[inline]
+    fn look_up(&self, state: &State, predicate: usize) -> (&Evaluation, Result<(), &Option<Halt>>) {
         loop {
             let reads = self.predicate_reads[predicate].load(Ordering::Relaxed);
             let mut key =
@@ -204,7 +221,10 @@ impl Machine<'_> {
             if evaluation.reads & !reads == 0 {
                 let possible =
                     |(order, _): &&(Order, _)| self.order(state).adopt(order, |at| seen[at as usize]);
-                return evaluation.failures.iter().find(possible).map_or(Ok(()), |(_, halt)| Err(halt));
+                return (
+                    evaluation,
+                    evaluation.failures.iter().find(possible).map_or(Ok(()), |(_, halt)| Err(halt)),
+                );
             }
             self.predicate_reads[predicate].fetch_or(evaluation.reads, Ordering::Relaxed);
         }
@@ -221,10 +241,11 @@ impl Machine<'_> {
             .zip(&opaques)
             .map(|(part, opaques)| View { bytes: &self.shape(part.shape).bytes, opaques });
         let views: Vec<_> = views.collect();
-        let mut evaluation = Evaluation { failures: Vec::new(), reads: 0 };
+        let mut evaluation = Evaluation { failures: Vec::new(), reads: 0, is_in_doubt: false.into() };
         let run = |chooser: &mut Chooser| self.program.predicate(predicate, &views, chooser);
         every_way(self, Setting { inputs: seen.len() as u32, ..Setting::default() }, run, |log, truth| {
             evaluation.reads |= log.reads;
+            *evaluation.is_in_doubt.get_mut() |= log.tells_apart;
             if truth != Ok(true) {
                 evaluation.failures.push((log.order, truth.err()));
             }

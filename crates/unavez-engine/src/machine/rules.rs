@@ -3,6 +3,7 @@
 //! Each rule changes the state in place, shows it to a visitor, and takes the change back.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use smallvec::SmallVec;
 
@@ -10,7 +11,7 @@ use super::branch::End;
 use super::calls::Sent;
 use super::execute::{Code, Inputs};
 use super::{
-    Actor, Assignment, Edge, FaultKinds, Faults, Instance, Location, Machine, Part, Source, State,
+    Actor, Assignment, Edge, Enabled, FaultKinds, Faults, Instance, Location, Machine, Part, Source, State,
     Transition, Visitor,
 };
 use crate::monitor::Entry;
@@ -70,9 +71,7 @@ impl Machine<'_> {
                 let faults = if is_duplicate { Faults::DUPLICATE } else { Faults::NONE };
                 self.start(state, role, request, faults, visit);
             }
-            Source::Events => {
-                (0..state.services().len()).for_each(|slot| self.events(state, slot, allowance, visit))
-            }
+            Source::Events => self.events(state, 0..state.services().len(), allowance, |_| true, visit),
             Source::GiveUp { request } => state.trying(|state| {
                 self.enter(state, Entry::GiveUp { request });
                 visit(state, &Edge::new(Transition::GiveUp { request }, Faults::GIVE_UP));
@@ -121,12 +120,22 @@ impl Machine<'_> {
         }
     }
 
-    /// The events of one copy of a service.
-    pub fn events<'m>(&'m self, state: &mut State, slot: usize, allowance: u32, visit: Visitor<'_, 'm>) {
-        if !self.spec.services[usize::from(self.slots.all()[slot].0)].events.is_empty() {
-            let events = self.enabled_events(state.services()[slot].shape).iter();
-            for &(event, _) in events.filter(|&&(_, faults)| faults <= allowance) {
-                self.event(state, slot, event, allowance, visit);
+    /// The events that are `wanted`, of some copies of services.
+    #[inline]
+    pub fn events<'m>(
+        &'m self,
+        state: &mut State,
+        slots: Range<usize>,
+        allowance: u32,
+        wanted: impl Fn(&Enabled) -> bool,
+        visit: Visitor<'_, 'm>,
+    ) {
+        for slot in slots {
+            if !self.spec.services[usize::from(self.slots.all()[slot].0)].events.is_empty() {
+                let events = self.enabled_events(state, state.services()[slot]).iter();
+                for enabled in events.filter(|it| it.faults <= allowance && wanted(it)) {
+                    self.event(state, slot, enabled.code, allowance, visit);
+                }
             }
         }
     }
@@ -136,23 +145,16 @@ impl Machine<'_> {
         &'m self,
         state: &mut State,
         slot: usize,
-        event: u32,
+        code: Code,
         allowance: u32,
         visit: Visitor<'_, 'm>,
     ) {
-        let part = state.services()[slot];
-        let inputs = Inputs { first: part.names, ..Inputs::default() };
-        self.execute(
-            state,
-            Code::Event { state: part.shape, event },
-            inputs,
-            allowance,
-            |state, instance| {
-                let (edge, _) =
-                    self.apply(state, slot, Transition::Event { slot: slot as u16, event }, instance);
-                visit(state, &edge);
-            },
-        );
+        let Code::Event { event, .. } = code else { unreachable!("only an event is enabled") };
+        let inputs = Inputs { first: state.services()[slot].names, ..Inputs::default() };
+        self.execute(state, code, inputs, allowance, |state, instance| {
+            let (edge, _) = self.apply(state, slot, Transition::Event { slot: slot as u16, event }, instance);
+            visit(state, &edge);
+        });
     }
 
     fn start<'m>(

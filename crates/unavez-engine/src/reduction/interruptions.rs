@@ -1,6 +1,6 @@
 //! Events that strike a running attempt, such as its connection dropping.
 //!
-//! One that is [like a timeout](Hint::LikeTimeout) is left out while the attempt's next call is to that service.
+//! One that is [like a timeout](crate::Hint::LikeTimeout) is left out while the attempt's next call is to that service.
 //! The attempt would take no step before it heard of the event in that call. So let the call be made or lost in
 //! place of the event: the others find the service as they would have, and the attempt can wait afterwards. It
 //! only runs its own code sooner. That shows if the code violates something, or ends an attempt that something
@@ -9,12 +9,13 @@
 //! Which call is next is not a part of the shared state, so these events are among the blocks of their attempt.
 
 use super::Mutant;
-use crate::env::Hint;
-use crate::machine::{Edge, Location, Machine, State, Visitor};
+use crate::machine::{Enabled, Location, Machine, State, Visitor};
 
 pub const NEVER_INTERRUPTED: Mutant = Mutant("no event strikes between two steps of a block");
-pub const ALWAYS_LIKE_TIMEOUTS: Mutant = Mutant("a timeout stands for an event although the next call goes elsewhere");
-pub const KNOWN_ATTEMPTS_TIME_OUT: Mutant = Mutant("a timeout stands for an event although the attempt is known");
+pub const ALWAYS_LIKE_TIMEOUTS: Mutant =
+    Mutant("a timeout stands for an event although the next call goes elsewhere");
+pub const KNOWN_ATTEMPTS_TIME_OUT: Mutant =
+    Mutant("a timeout stands for an event although the attempt is known");
 pub const FAILING_TIMEOUTS_STAND: Mutant = Mutant("a timeout stands for an event although it ends the run");
 
 /// Where an attempt stands.
@@ -27,17 +28,19 @@ pub struct Target {
     pub may_fail: bool,
 }
 
-/// Whether an event is among the blocks of its attempt, if anywhere.
-#[inline]
-pub fn is_attempts_own(edge: &Edge) -> bool {
-    edge.hints(Hint::LikeTimeout)
-}
-
 /// Visits the events that strike an attempt and are not tried elsewhere.
 #[inline]
-pub fn each<'m>(machine: &'m Machine, state: &mut State, target: Target, allowance: u32, visit: Visitor<'_, 'm>) {
+pub fn each<'m>(
+    machine: &'m Machine,
+    state: &mut State,
+    target: Target,
+    allowance: u32,
+    visit: Visitor<'_, 'm>,
+) {
     let actor = state.actors()[target.at];
-    let Some(attempt) = actor.identity.filter(|_| allowance > 0 && actor.assignment.is_some()) else { return };
+    let Some(attempt) = actor.identity.filter(|_| allowance > 0 && actor.assignment.is_some()) else {
+        return;
+    };
     let is_in_block = target.is_in_block;
     for slot in 0..state.services().len() {
         if !state.service_holds(slot, attempt) || is_in_block && machine.variant.is(NEVER_INTERRUPTED) {
@@ -50,9 +53,9 @@ pub fn each<'m>(machine: &'m Machine, state: &mut State, target: Target, allowan
         if times_out && !is_in_block {
             continue;
         }
-        machine.events(state, slot, allowance, &mut |state, edge| {
-            let is_wanted = if is_attempts_own(edge) { !times_out } else { is_in_block };
-            if is_wanted && edge.served.is_some_and(|it| it.needs_running(state, attempt)) {
+        let wanted = |event: &Enabled| if event.is_like_timeout { !times_out } else { is_in_block };
+        machine.events(state, slot..slot + 1, allowance, wanted, &mut |state, edge| {
+            if edge.faults.count > 0 && edge.served.is_some_and(|it| it.needs_running(state, attempt)) {
                 visit(state, edge);
             }
         });

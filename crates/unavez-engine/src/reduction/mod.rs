@@ -85,7 +85,7 @@ impl Reductions {
 pub struct Mutant(pub &'static str);
 
 #[cfg(feature = "reference")]
-pub const MUTANTS: [Mutant; 29] = [
+pub const MUTANTS: [Mutant; 30] = [
     answers::FORGETS_ACCEPTED,
     answers::FORGETS_ESCALATIONS,
     answers::IGNORES_UNDOING,
@@ -109,6 +109,7 @@ pub const MUTANTS: [Mutant; 29] = [
     movers::LOCKS_AT_ONCE,
     operations::IGNORES_DIFFERENCES,
     operations::KEEPS_THE_LEDGER,
+    operations::ONE_NAMING,
     operations::ONE_ORDER,
     operations::ANY_ORDER_WILL_DO,
     operations::NEVER_CONFIRMED,

@@ -5,6 +5,9 @@
 //! ends, by induction on their length. An execution that cannot promise this says so, and the exploration
 //! starts again without symmetry. Any renaming is sound to store; sorting by signature makes it nearly unique.
 //!
+//! **A predicate** that cannot promise it, such as one that names the operations, is tried under every naming of a
+//! few. If all give one verdict, that holds for each state that the stored one stands for.
+//!
 //! **Loops in the order of ids** would tell operations apart in most real designs, since a scan is sorted.
 //! So an attempt's loop is tried in every order, afresh each time. That only adds runs, and one of the orders is
 //! the real one under any renaming. A good end counts only if it can be reached whatever the orders are. So a
@@ -13,17 +16,18 @@
 
 use std::hash::BuildHasher;
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use smallvec::SmallVec;
 
 use super::Mutant;
 use crate::machine::{Actor, Assignment, Location, Machine, Owner, Part, ShapeId, State};
 use crate::memo::Memo;
 use crate::program::{Opaque, View};
-use crate::symmetry::{Component, Symmetry};
+use crate::symmetry::{Component, MOST_NAMED, Symmetry};
 
 pub const IGNORES_DIFFERENCES: Mutant =
     Mutant("operations stay interchangeable after code has told them apart");
+pub const ONE_NAMING: Mutant = Mutant("a predicate that names an operation is judged in one naming");
 pub const KEEPS_THE_LEDGER: Mutant = Mutant("renaming operations leaves the ledger as it is");
 pub const ONE_ORDER: Mutant = Mutant("a loop over interchangeable operations is tried in one order");
 pub const NEVER_CONFIRMED: Mutant =
@@ -108,6 +112,23 @@ pub fn ordering<K: Ord>(machine: &Machine, count: usize, signature: impl Fn(usiz
     (0..).zip(from).for_each(|(place, operation)| to[usize::from(operation)] = place);
     let make = || (to[..].into(), requests(machine, symmetry(machine), &to));
     Some(machine.renamings.permutations.find_or(&to[..], make).0)
+}
+
+/// Tells the operations apart unless a state `is_alike` under each other naming of them.
+#[cold]
+pub fn compare_namings(machine: &Machine, state: &State, is_alike: impl Fn(&State) -> bool) {
+    let count = symmetry(machine).operations().len();
+    let is_alike = |permutation| {
+        let mut renamed = state.clone();
+        permute(machine, &mut renamed, permutation);
+        is_alike(&renamed)
+    };
+    // Each permutation is among those that sort some digits.
+    let sorting = |number: usize| ordering(machine, count, |at| number / count.pow(at as u32) % count);
+    let permutations = || HashSet::<_>::from_iter((0..count.pow(count as u32)).filter_map(sorting));
+    if !machine.variant.is(ONE_NAMING) && (count > MOST_NAMED || !permutations().into_iter().all(is_alike)) {
+        machine.tell_apart();
+    }
 }
 
 /// Renames the operations of a state in place.

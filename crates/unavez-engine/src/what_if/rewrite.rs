@@ -7,7 +7,7 @@ use super::script::Script;
 use crate::counterfactual::{CallSite, Change, ChangeKind};
 use crate::env::Env;
 use crate::error::ModelError;
-use crate::program::{Opaque, Attempts, Halt, Labels, Packed, Program, Served, Services, Stop, View};
+use crate::program::{Attempts, Halt, Labels, Opaque, Packed, Program, Served, Services, Stop, View};
 use crate::spec::Spec;
 use crate::trace::{Field, Outcome};
 use crate::value::Value;

@@ -38,16 +38,23 @@ proptest! {
     }
 
     /// The plain search shares the contract with the real one, so what the contract itself leaves out is compared here.
-    /// It lets a lost reply stand for a late first statement, so the findings that need a late request are exempt.
+    /// It lets a lost reply stand for a late first statement, so findings that need a late request count only
+    /// where each transaction begins with a read.
     #[test]
-    fn postgres_gives_the_same_findings_where_the_model_could_see_its_locks(text in generate::outcomes::model()) {
+    fn postgres_gives_the_same_findings_where_the_model_could_see_more(text in generate::outcomes::model(), reads_first: bool) {
         prop_assume!(text.contains("(db."));
-        let claims = |text: &str| {
-            let findings = reference::optimistic(&load(text), &one_thread()).unwrap().findings.into_iter();
-            let timely = findings.filter(|finding| finding.faults.iter().all(|kind| kind != "late-request"));
+        let begin = "with db.transaction():\n";
+        let text = if reads_first { text.replace(begin, &format!("{begin}            db.get(0)\n")) } else { text };
+        let claims = |watcher: &str| {
+            let model = load(&format!("{text}def watcher():\n    return {watcher}\n"));
+            let findings = reference::optimistic(&model, &one_thread()).unwrap().findings.into_iter();
+            let timely = findings.filter(|it| reads_first || it.faults.iter().all(|kind| kind != "late-request"));
             BTreeSet::from_iter(timely.map(|finding| (finding.property, finding.faults, finding.fault_count)))
         };
-        prop_assert_eq!(claims(&text), claims(&format!("{text}def watcher():\n    return db.locks\n")), "{}", text);
+        let everything = claims("db.locks");
+        for watcher in ["None", "db.try_advisory_lock"] {
+            prop_assert_eq!(&claims(watcher), &everything, "{}\n{}", watcher, text);
+        }
     }
 
     #[test]
@@ -100,8 +107,8 @@ fn the_comparison_catches_each_reduction_done_wrong() {
     let mut uncaught = reference::mutants();
     let (mut runner, models) = (TestRunner::new(config()), generate::model());
     let limits = Limits { timeout: Some(Duration::from_secs(1)), ..one_thread() };
-    for _ in 0..5000 {
-        let text = models.new_tree(&mut runner).unwrap().current();
+    let generated = (0..5000).map(|_| models.new_tree(&mut runner).unwrap().current());
+    for text in generate::corners::MODELS.map(str::to_owned).into_iter().chain(generated) {
         let (model, Some(expected)) = (load(&text), plain(&text)) else { continue };
         assert_eq!(Essence::from(reference::optimistic(&model, &one_thread())), expected, "{text}");
         // A variant that only panics, or makes the model endless, has not shown that a wrong answer would be seen.

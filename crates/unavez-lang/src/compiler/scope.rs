@@ -187,8 +187,7 @@ impl<'a> Compiler<'a> {
 
     fn built_in(&self, name: &str) -> Option<Value> {
         // The contracts use these, and a copy of one beside the model must still load.
-        let is_in_contracts = |it| matches!(it, Builtin::AnyOrder | Builtin::Commutes | Builtin::Locks);
-        let may_see = |it: Builtin| self.is_built_in_file() || is_in_contracts(it);
+        let may_see = |it: Builtin| self.is_built_in_file() || it == Builtin::AnyOrder || it.hint().is_some();
         let private = || Builtin::ALL.iter().find(|it| it.name() == name && may_see(**it));
         self.around.built_ins.get(name).copied().or_else(|| private().map(|&it| Value::Builtin(it)))
     }

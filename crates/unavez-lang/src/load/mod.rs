@@ -79,7 +79,9 @@ pub fn load(recipe: &Recipe) -> Result<(Image, Spec, Bundle), LoadError> {
     let sources: Vec<Source> = unit.files.iter().map(|file| file.source.clone()).collect();
     match spec {
         Ok(spec) => {
-            store.ids = crate::symmetry::find(&crate::value::Heap::new(&store), &unit, &world);
+            if !recipe.has_guest {
+                store.ids = crate::symmetry::find(&crate::value::Heap::new(&store), &unit, &world);
+            }
             let image = Image { shapes: Shapes::of(&unit), unit, world, constants: store };
             Ok((image, Spec { sources, ..spec }, project.map(|project| project.bundle).unwrap_or_default()))
         }

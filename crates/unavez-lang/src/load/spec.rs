@@ -10,8 +10,8 @@ use unavez_engine::{
 
 use super::{Loader, error_in, names};
 use crate::value::{Heap, Id, Kind, Packer, Res, Sharing, Trap, Value};
-use crate::vm::NEEDS_TIMING;
 use crate::vm::Machine;
+use crate::vm::NEEDS_TIMING;
 use crate::world::{Declared, Delivery};
 use definition::{assertions, definition};
 
@@ -160,7 +160,10 @@ impl Loader<'_> {
                 events: class.events().map(|event| self.unit.name(event.name).to_owned()).collect(),
                 ordered: class.ordered,
                 local: class.local,
-                has_connections: self.unit.find_name("__disconnect__").is_some_and(|it| class.member(it).is_some()),
+                has_connections: self
+                    .unit
+                    .find_name("__disconnect__")
+                    .is_some_and(|it| class.member(it).is_some()),
             });
         }
         Ok(services)

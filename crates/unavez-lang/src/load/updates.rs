@@ -54,7 +54,8 @@ impl Loader<'_> {
             for (pc, op) in code.ops.iter().enumerate() {
                 if let Op::Attr(name) | Op::Super(_, name) = *op
                     && methods.contains(&self.unit.name(name))
-                    && (self.unit.name(name) != "put" || code.options_at(pc).is_none_or(|it| it.iter().any(|it| it == "does")))
+                    && (self.unit.name(name) != "put"
+                        || code.options_at(pc).is_none_or(|it| it.iter().any(|it| it == "does")))
                 {
                     let receiver = match code.ops[pc - 1] {
                         Op::LoadGlobal(it) if !code.is_jump_target(pc) => {

@@ -13,7 +13,9 @@ use crate::value::{Heap, Kind, Res, Value};
 
 impl Loader<'_> {
     pub(super) fn find_unused(&self, heap: &mut Heap, assumptions: &[Assumption]) -> Res<()> {
-        let Some(uses) = self.unit.find_name("_USES").filter(|_| !self.recipe.has_guest) else { return Ok(()) };
+        let Some(uses) = self.unit.find_name("_USES").filter(|_| !self.recipe.has_guest) else {
+            return Ok(());
+        };
         let used = self.names_in_use();
         for (number, service) in self.world.services.iter().enumerate() {
             // A subclass can do in one step what no caller can.
@@ -38,7 +40,10 @@ impl Loader<'_> {
                 }
             }
             for flag in unused {
-                heap.insert((Kind::Instance, service.attributes.id()), &[Value::Name(flag), Value::Bool(false)])?;
+                heap.insert(
+                    (Kind::Instance, service.attributes.id()),
+                    &[Value::Name(flag), Value::Bool(false)],
+                )?;
             }
         }
         Ok(())

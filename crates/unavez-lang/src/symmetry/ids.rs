@@ -6,12 +6,18 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 #[derive(Debug)]
 pub struct Ids {
     /// The requests of each operation, in corresponding order.
     pub operations: Vec<Vec<usize>>,
     /// For each request of these, its operation and its place there.
     places: Vec<Option<(usize, usize)>>,
+    /// If the operations have different payloads, for each of their requests the first with the same one.
+    stand_ins: HashMap<u32, u32>,
+    /// Whether an invariant or a goal mentions one of them.
+    pub are_in_predicates: bool,
     prefix: String,
     last_words: Vec<String>,
 }
@@ -27,7 +33,23 @@ impl Ids {
                 .for_each(|(place, &request)| places[request] = Some((operation, place)));
         }
         let last_words = operations.iter().map(|(id, _)| words(id).1.to_owned()).collect();
-        Self { operations: operations.into_iter().map(|it| it.1).collect(), places, prefix, last_words }
+        let operations = operations.into_iter().map(|it| it.1).collect();
+        Self {
+            operations,
+            places,
+            stand_ins: HashMap::default(),
+            are_in_predicates: false,
+            prefix,
+            last_words,
+        }
+    }
+
+    pub(super) fn with_stand_ins(self, stand_ins: HashMap<u32, u32>) -> Self {
+        Self { stand_ins, ..self }
+    }
+
+    pub(super) fn in_predicates(self) -> Self {
+        Self { are_in_predicates: true, ..self }
     }
 
     /// An id's prefix and its last word, if it is fit to be renamed.
@@ -60,6 +82,11 @@ impl Ids {
 
     pub fn operation_of(&self, request: u32) -> Option<usize> {
         self.places[request as usize].map(|(operation, _)| operation)
+    }
+
+    /// The request that stands for a request's payload, if that would tell its operation from the others.
+    pub fn stand_in(&self, request: u32) -> Option<u32> {
+        self.stand_ins.get(&request).copied()
     }
 
     pub fn place_of(&self, request: u32) -> Option<usize> {

@@ -1,5 +1,7 @@
 //! The names of the functions that are written in Rust.
 
+use unavez_engine::Hint;
+
 macro_rules! builtins {
     ($($variant:ident $name:literal)*) => {
         /// A function that is written in Rust. Only the built-in files see those that start with `_`.
@@ -30,5 +32,18 @@ builtins! {
 
     Iter "_iter" AnyOrder "_any_order" IsIterator "_is_iterator" IsGenerator "_is_generator"
     Sort "_sort" Missing "_missing" EmptyInit "_init" HasRead "_has_read" HasWritten "_has_written"
-    Foreign "_foreign" Commutes "_commutes" Locks "_locks" LikeTimeout "_like_a_timeout" Moot "_late_call_is_moot"
+    Foreign "_foreign" Commutes "_commutes" Locks "_locks" StandIn "_stand_in" LikeTimeout "_like_a_timeout" Moot "_late_call_is_moot"
+}
+
+impl Builtin {
+    /// What it tells the search, if that is all it does.
+    pub fn hint(self) -> Option<Hint> {
+        Some(match self {
+            Self::Commutes => Hint::Commutes,
+            Self::Locks => Hint::Locks,
+            Self::LikeTimeout => Hint::LikeTimeout,
+            Self::Moot => Hint::LateCallIsMoot,
+            _ => return None,
+        })
+    }
 }

@@ -76,12 +76,32 @@ impl Machine<'_> {
     /// `operation(value)`
     pub(super) fn operation(&mut self, value: Value) -> Res<Value> {
         let Action { request, names, id } = self.action(value)?;
-        let payload = request.map_or(Value::None, |request| self.world.requests[request].payload());
-        match request.filter(|_| names.is_empty()) {
-            Some(request) => Ok(Value::Request(request as u32)),
-            None if value.is(Kind::Operation) => Ok(value),
-            None => self.heap.make(Kind::Operation, &[id, payload, value]),
+        match request.map_or(Value::None, |request| Value::Request(request as u32)) {
+            request @ Value::Request(_) if names.is_empty() => Ok(request),
+            _ if value.is(Kind::Operation) => Ok(value),
+            request => self.heap.make(Kind::Operation, &[id, request, value]),
         }
+    }
+
+    /// The request behind what `operation` gave, if there is one.
+    fn request_of(&self, operation: Value) -> Option<u32> {
+        let request = self.heap.parts(operation).get(1).copied().unwrap_or(operation);
+        if let Value::Request(request) = request { Some(request) } else { None }
+    }
+
+    /// The payload of what `operation` gave.
+    pub(super) fn payload(&self, operation: Value) -> Value {
+        let Some(request) = self.request_of(operation) else { return Value::None };
+        if self.heap.ids().is_some_and(|ids| ids.stand_in(request).is_some()) {
+            self.heap.tells_apart.set(true);
+        }
+        self.world.requests[request as usize].payload()
+    }
+
+    /// A value that equals another's just when their payloads are equal, and tells no operations apart.
+    pub(super) fn stand_in(&self, operation: Value) -> Value {
+        let request = self.request_of(operation).and_then(|request| self.heap.ids()?.stand_in(request));
+        request.map_or_else(|| self.payload(operation), Value::Request)
     }
 
     /// Whether `operation(value)` is certain to succeed.

@@ -42,19 +42,25 @@ impl Machine<'_> {
         ModelError::new(format!("{} is a service, not a collection", class.name)).help(help).into()
     }
 
+    #[inline]
     pub(super) fn attribute(&mut self, object: Value, name: Name) -> Res<Value> {
-        let text = self.unit.name(name);
         match object {
             Value::Service(service) => self.service_attribute(service, name),
+            _ => self.plain_attribute(object, name),
+        }
+    }
+
+    fn plain_attribute(&mut self, object: Value, name: Name) -> Res<Value> {
+        let text = self.unit.name(name);
+        match object {
             Value::Request(_) if text == "payload" && self.misses_payload() => Err(refuse(
                 "this reads `payload`, but no request declares one, so it is always None",
                 "declare the requests, as in `request(\"order-1\", payload=100)`",
             )),
-            Value::Obj(Kind::Operation, id)
-                if let Some(at) = Delivery::FIELDS[..2].iter().position(|it| *it == text) =>
-            {
-                Ok(self.heap.items(id)[at])
+            Value::Request(_) | Value::Obj(Kind::Operation, _) if text == "payload" => {
+                Ok(self.payload(object))
             }
+            Value::Obj(Kind::Operation, id) if text == "id" => Ok(self.heap.items(id)[0]),
             Value::Request(request) => {
                 let request = &self.world.requests[request as usize];
                 request.field(text).ok_or_else(|| {
@@ -98,10 +104,15 @@ impl Machine<'_> {
     }
 
     /// The attributes of a service, if the running code may see them.
+    #[inline]
     pub(super) fn attributes(&mut self, service: u32) -> Res<Option<Value>> {
-        if let Some(&(_, attributes)) = self.unpacked.iter().find(|(unpacked, _)| *unpacked == service) {
-            return Ok(Some(attributes));
+        match self.unpacked.iter().find(|(unpacked, _)| *unpacked == service) {
+            Some(&(_, attributes)) => Ok(Some(attributes)),
+            None => self.other_attributes(service),
         }
+    }
+
+    fn other_attributes(&mut self, service: u32) -> Res<Option<Value>> {
         let initial = self.world.services[service as usize].attributes;
         match self.mode {
             Mode::TopLevel => Ok(Some(initial)),

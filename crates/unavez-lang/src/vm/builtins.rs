@@ -1,7 +1,6 @@
 //! Python's own built-in functions, as far as they need not call back into the model.
 
 use ruff_python_ast::Operator;
-use unavez_engine::Hint;
 
 use super::Machine;
 use super::args::Args;
@@ -19,6 +18,7 @@ impl Machine<'_> {
             Builtin::Bool => args.take(0).map(|[value]| Value::Bool(self.heap.truth(value))),
             Builtin::Callable => Ok(Value::Bool(only()?.is_callable())),
             Builtin::Operation => self.bind(args, 1, ["x"]).and_then(|[value]| self.operation(value)),
+            Builtin::StandIn => Ok(self.stand_in(only()?)),
             Builtin::HasRead => {
                 let [key, current] = args.take(0)?;
                 self.has_read(key, current != Value::Bool(false)).map(|()| Value::None)
@@ -27,10 +27,7 @@ impl Machine<'_> {
                 let [key, does, unconditional] = args.take(3)?;
                 self.has_written(key, does.given(), self.heap.truth(unconditional)).map(|()| Value::None)
             }
-            Builtin::Commutes => self.hint(Hint::Commutes, args),
-            Builtin::Locks => self.hint(Hint::Locks, args),
-            Builtin::LikeTimeout => self.hint(Hint::LikeTimeout, args),
-            Builtin::Moot => self.hint(Hint::LateCallIsMoot, args),
+            _ if let Some(hint) = builtin.hint() => self.hint(hint, args),
             Builtin::Foreign => args.take(2).and_then(|[name, arguments]| self.call_guest(name, arguments)),
             Builtin::Len => self.len(only()?).map(Value::Int),
             Builtin::Int => self.int(args),

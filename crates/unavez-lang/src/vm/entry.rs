@@ -202,6 +202,7 @@ impl<'a> Machine<'a> {
 
     pub fn predicate(&mut self, predicate: usize, states: &'a [View<'a>]) -> Res<bool> {
         (self.mode, self.states) = (Mode::Predicate, states);
+        self.heap.tells_apart.set(self.heap.ids().is_some_and(|ids| ids.are_in_predicates));
         let result = self.run_function(self.world.predicates[predicate].function, &[])?;
         let place = self.ended.map(|frame| frame.code.place_of(frame.current()));
         self.verdict(result).map_err(|trap| self.unit.locate(error_in(*trap), place).into())

@@ -174,6 +174,9 @@ impl Machine<'_> {
 
     fn attribute_fact(&self, object: Fact, name: Name, service: u32) -> Option<Fact> {
         match object {
+            Fact::Exactly(request @ Value::Request(_)) if self.unit.name(name) == "payload" => {
+                Some(Fact::Exactly(self.payload(request)))
+            }
             Fact::Exactly(Value::Request(request)) => {
                 self.world.requests[request as usize].field(self.unit.name(name)).map(Fact::Exactly)
             }

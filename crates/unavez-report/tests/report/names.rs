@@ -51,6 +51,7 @@ fn a_renamed_model_with_its_own_copy_of_the_prelude_gets_the_same_causes() {
     let (_, prelude) = unavez_lang::LIBRARY.iter().find(|(name, _)| name.starts_with("prelude")).unwrap();
     // Only the library can tell the engine what a write rests on, so a copy lacks the findings that follow from it.
     let prelude = format!("def _has_read(*_):\n    pass\ndef _has_written(*_):\n    pass\n{prelude}");
+    let prelude = format!("def _stand_in(req):\n    return req.payload\n{prelude}");
     let mut compared = 0;
     for checked in corpus().filter(|checked| !checked.text.contains(" import ")) {
         let code: Vec<&str> = checked.text.lines().filter(|line| !line.starts_with("expect(")).collect();

@@ -31,8 +31,8 @@ mod merger;
 
 use smallvec::SmallVec;
 
-use super::{Mutant, interruptions, workers};
-use crate::machine::{Edge, Faults, Machine, Source, State, Transition};
+use super::{Mutant, workers};
+use crate::machine::{Edge, Enabled, Faults, Machine, Source, State, Transition};
 use crate::monitor::Breach;
 use crate::report::Property;
 use merger::Merger;
@@ -181,9 +181,14 @@ impl Granularity {
         let mut merger = Merger::new(machine, self, allowance, visit);
         match source {
             Source::Actor(at) if self.merges => _ = merger.advance(state, at as usize, None),
+            Source::Events if self.has_movers(machine) => {
+                let (slots, wanted) = (0..state.services().len(), |event: &Enabled| !event.is_like_timeout);
+                machine.events(state, slots, allowance, wanted, &mut |state, edge| {
+                    merger.finish(state, None, &Block::new(None, edge));
+                });
+            }
             _ => machine.steps_from(state, source, allowance, &mut |state, edge| match edge.transition {
                 _ if !self.merges => (merger.visit)(state, &Block::new(None, edge)),
-                _ if self.has_movers(machine) && interruptions::is_attempts_own(edge) => {}
                 Transition::Start(_) => merger.after_start(state, edge),
                 _ => merger.finish(state, None, &Block::new(None, edge)),
             }),

@@ -11,6 +11,7 @@ use super::{KEEPS_OTHER_PARTIES, Party, PartyId, Shared, SharedId};
 use crate::machine::Machine;
 use crate::reduction::Reductions;
 use crate::reduction::operations::{self, Signatures};
+use crate::reduction::workers::MERGES_TWINS;
 use crate::space::summary::{Summaries, Summary};
 
 /// The slots of a thread's own tables. Each has the last thing that was looked up in it.
@@ -86,6 +87,9 @@ impl<'m> Finisher<'m> {
         let mut state = Split { shared: block.shared, parties: block.added_to(parties) };
         if self.symmetric && !matches!(shared.ties.get(), Some(None)) {
             self.break_ties(shared, &mut state)?;
+        }
+        if self.machine.variant.is(MERGES_TWINS) {
+            state.parties = state.parties.distinct();
         }
         if state.parties.is_too_full() {
             return Err(Whole);

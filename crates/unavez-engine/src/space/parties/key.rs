@@ -48,6 +48,14 @@ impl Bag {
         Self(members)
     }
 
+    /// With one of each.
+    pub fn distinct(self) -> Self {
+        let add = |bag: Self, party| {
+            if bag.iter().any(|it| it == party) { bag } else { bag.with(Member::of(party)) }
+        };
+        self.iter().fold(Self::default(), add)
+    }
+
     #[inline(always)]
     pub fn iter(&self) -> impl Iterator<Item = PartyId> + Clone {
         self.0.iter().take_while(|&&member| member != 0).map(|&member| member as PartyId - 1)

@@ -1,10 +1,6 @@
 //! Models in which a reduction has to give way, and which are too rare to wait for.
 
-use proptest::prelude::*;
-
-use super::one_of;
-
-const MODELS: [&str; 6] = [
+pub const MODELS: [&str; 9] = [
     // The goal is lost as the job starts, and its first call leaves the run stuck.
     r#"
 pay, mail, rows = Provider(), Provider(), Table()
@@ -76,6 +72,80 @@ def second():
     if db.insert("a", 2, on_conflict="nothing"):
         done.put("second", 1)
 "#,
+    // A lock is lost while its holder calls elsewhere, and before it says so.
+    r#"
+from postgres import Postgres
+db, marks = Postgres(rows={"n": 0}), Table()
+max_faults(1)
+assume_no("crash", "lost-reply", "late-request")
+assume_no("lost-request", at=marks)
+@task(workers=2)
+def holder():
+    with db.transaction():
+        db.get("n", for_update=True)
+        assert marks.insert("inside", 1)
+        marks.delete("inside")
+"#,
+    // A lock is lost, and another service still sees its holder run.
+    r#"
+from postgres import Postgres
+@service
+class Register:
+    def __init__(self):
+        self.holder = None
+    def sign(self):
+        self.holder = self.holder or attempt()
+        return self.holder == attempt()
+    def check(self):
+        assert self.holder is None or not running(self.holder)
+db, register = Postgres(rows={"n": 0}), Register()
+max_faults(1)
+assume_no("crash", "lost-reply", "late-request")
+assume_no("lost-request", at=register)
+@task
+def first():
+    if not register.sign():
+        return
+    with db.transaction():
+        db.update("n", 1)
+        db.nextval("turn")
+        while True:
+            db.get("n")
+@task
+def second():
+    if db.nextval("turn") == 2:
+        db.get("n", for_update=True)
+        register.check()
+"#,
+    // The holder of a lock that was lost ends the run when it learns of that.
+    r#"
+from postgres import ConnectionFailure, Postgres
+db = Postgres(rows={"n": 0})
+max_faults(1)
+assume_no("crash", "lost-reply", "late-request")
+@task
+def first():
+    try:
+        with db.transaction():
+            db.update("n", 1)
+            db.nextval("turn")
+            while True:
+                db.get("n")
+    except ConnectionFailure:
+        assert False
+def send(call):
+    try:
+        return call()
+    except ConnectionFailure:
+        return None
+@task
+def second():
+    if send(lambda: db.nextval("turn")) == 2:
+        send(lambda: db.update("n", 2))
+@invariant
+def one_after_the_other():
+    return db.rows["n"] == 0
+"#,
     // Two attempts have a key in common after the service that they had it from has forgotten it.
     r#"
 @service
@@ -115,7 +185,3 @@ def writer():
         assert False
 "#,
 ];
-
-pub fn model() -> BoxedStrategy<String> {
-    one_of(&MODELS)
-}

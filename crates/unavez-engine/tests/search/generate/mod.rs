@@ -2,7 +2,7 @@
 
 mod cells;
 mod contracts;
-mod corners;
+pub mod corners;
 mod operations;
 pub mod outcomes;
 mod systems;
@@ -30,7 +30,6 @@ pub fn model() -> impl Strategy<Value = String> {
         6 => operations::model(),
         3 => contracts::model(),
         6 => outcomes::model(),
-        1 => corners::model(),
     ]
 }
 

@@ -6,7 +6,10 @@ use super::{body, faults, indent, joined, one_of};
 
 const SERVICES: &str = "pay = Provider()\nrows = Table()\nflags = Table()\nperson = Operator()";
 
-const REQUESTS: [&str; 5] = [
+const REQUESTS: [&str; 8] = [
+    "for name in 'xy':\n    request('op-' + name, payload=name, note=name)",
+    "for name, amount in zip('xyz', [1, 1, 2]):\n    request('op-' + name, payload=amount)",
+    "for name in 'xy':\n    request('op-' + name, payload=name)\n    request('op-' + name, payload='x')",
     "for name in 'xy':\n    request('op-' + name)",
     "for name in 'xy':\n    request('op-' + name)",
     "for name in 'xyz':\n    request('op-' + name)",
@@ -14,7 +17,9 @@ const REQUESTS: [&str; 5] = [
     "for name in 'xy':\n    request('op-' + name, again=1, after=request('op-' + name, again=0))",
 ];
 
-const CALLS: [&str; 10] = [
+const CALLS: [&str; 12] = [
+    "pay.act(req, key='all')",
+    "pay.act((req, 'part'), key=req.id)",
     "pay.act(req)",
     "pay.act(req, key=req.id)",
     "pay.act(req, key=f'{req.id}/1')",
@@ -55,6 +60,18 @@ const RELAYS: [&str; 5] = [
     "found = rows.scan()\nassert list(found.values()) != [False, True]\nfor id in found:\n    pay.act(id, key=id)",
 ];
 
+/// Predicates that name the operations, alike or not.
+const PREDICATES: [&str; 8] = [
+    "",
+    "",
+    "",
+    "",
+    "@invariant\ndef in_order():\n    return 'op-x' in pay.done or 'op-y' not in pay.done",
+    "@invariant\ndef in_order():\n    return 'op-y' in pay.done or 'op-x' not in pay.done",
+    "@invariant\ndef apart():\n    return not {'op-x', 'op-y', 'op-z'} <= set(rows.rows)",
+    "@eventually\ndef paid():\n    return pay.done >= {'op-x', 'op-y'}",
+];
+
 pub fn model() -> BoxedStrategy<String> {
     let bodies = prop_oneof![
         2 => body(one_of(&CALLS), &IDIOMS, &ANSWERS, 2).prop_map(|handler| (handler, None)),
@@ -65,5 +82,5 @@ pub fn model() -> BoxedStrategy<String> {
         let relay = relay.map_or_else(String::new, |relay| format!("@job\ndef relay():\n{relay}"));
         format!("@handler(does=[pay], workers={workers})\ndef serve(req):\n{handler}{relay}")
     });
-    joined([one_of(&[SERVICES]), one_of(&REQUESTS), faults(1), roles.boxed()])
+    joined([one_of(&[SERVICES]), one_of(&REQUESTS), faults(1), roles.boxed(), one_of(&PREDICATES)])
 }

@@ -49,14 +49,14 @@ def more(story, news):
 "#;
 
 const DATABASES: [&str; 5] = [
-    "db = Postgres(rows={'n': 0})",
-    "db = Postgres(rows={'n': 0})",
-    "db = Postgres(rows={'n': 0})",
-    "db = Postgres(isolation='repeatable read', rows={'n': 0})",
-    "db = Postgres(isolation='serializable', rows={'n': 0})",
+    "db = Postgres(rows={'n': 0, 'm': 0})",
+    "db = Postgres(rows={'n': 0, 'm': 0})",
+    "db = Postgres(rows={'n': 0, 'm': 0})",
+    "db = Postgres(isolation='repeatable read', rows={'n': 0, 'm': 0})",
+    "db = Postgres(isolation='serializable', rows={'n': 0, 'm': 0})",
 ];
 
-const STATEMENTS: [&str; 16] = [
+const STATEMENTS: [&str; 20] = [
     "db.insert('a', who, on_conflict='nothing')",
     "db.insert('a', who, on_conflict='nothing')",
     "db.insert('b', who, on_conflict='nothing')",
@@ -68,6 +68,10 @@ const STATEMENTS: [&str; 16] = [
     "len(db.scan())",
     "db.update('n', who, where=lambda n: n == 0)",
     "db.update('a', 0)",
+    "db.update('n', lambda n: 2 * n + who, returning=True)",
+    "db.update('m', who)",
+    "db.update('m', who)",
+    "db.get('m', for_update=True)",
     "db.delete('n')",
     "db.advisory_xact_lock(1)",
     "db.act(f'act {who}')",
