@@ -65,7 +65,7 @@ pub struct Log {
 }
 
 /// What only a trace needs.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Notes {
     pub faults: Vec<String>,
     pub picks: Vec<Pick>,

@@ -51,6 +51,8 @@ pub enum Transition {
 pub struct Move {
     pub transition: Transition,
     pub branches: [u32; 2],
+    /// How many faults it takes.
+    pub faults: u32,
     pub timing: u16,
 }
 
@@ -112,7 +114,7 @@ impl Edge<'_> {
 
     pub fn to_move(self) -> Move {
         let branches = [self.served, self.resumed].map(|instance| instance.map_or(u32::MAX, |it| it.number));
-        Move { transition: self.transition, branches, timing: self.timing }
+        Move { transition: self.transition, branches, faults: self.faults.count, timing: self.timing }
     }
 
     /// The exception that ends its attempt.

@@ -74,7 +74,10 @@ pub struct Enabled {
     pub is_like_timeout: bool,
 }
 
+pub type Recording = (Notes, Result<Output, Halt>);
+
 /// What the front end returned.
+#[derive(Clone)]
 pub enum Output {
     Stop(Stop),
     Served(Served),
@@ -174,7 +177,16 @@ impl Machine<'_> {
     }
 
     /// Runs a branch again, for a trace. `labels` takes the execution's own numbers.
-    pub fn record(&self, instance: Instance, labels: Labels) -> (Notes, Result<Output, Halt>) {
+    /// A report tells the same few steps many times, so those without opaque values are kept.
+    pub fn record(&self, instance: Instance, labels: Labels) -> Recording {
+        if instance.inputs.len + instance.branch.fresh > 0 {
+            return self.run_again(instance, labels);
+        }
+        let key = (instance.execution, instance.number);
+        self.recordings.find_or(&key, || (key, self.run_again(instance, labels))).1.clone()
+    }
+
+    fn run_again(&self, instance: Instance, labels: Labels) -> Recording {
         let key = *self.executions.key(instance.execution);
         let script = instance.branch.details.as_ref().map_or(&[][..], |details| &details.choices);
         let (setting, first, second) = self.setting(key);

@@ -122,6 +122,8 @@ pub struct Machine<'p> {
     /// How the opaque values of an execution's inputs coincide.
     aliasings: Memo<Box<[u32]>, ()>,
     executions: Memo<execute::Key, Box<[Branch]>>,
+    /// By execution and branch.
+    recordings: Memo<(u32, u32), execute::Recording>,
     enabled_events: Memo<(ShapeId, Option<u32>), Box<[Enabled]>>,
     evaluations: Memo<Box<[u32]>, predicates::Evaluation>,
     /// For each predicate, every service that it has been seen to read.
@@ -174,6 +176,7 @@ impl<'p> Machine<'p> {
             breaches: Memo::default(),
             aliasings: Memo::default(),
             executions: Memo::default(),
+            recordings: Memo::default(),
             enabled_events: Memo::default(),
             evaluations: Memo::default(),
             predicate_reads: spec.predicates.iter().map(|_| AtomicU64::new(0)).collect(),

@@ -5,7 +5,7 @@
 //! would serve alike, and so is a fact about a value that is gone.
 
 use super::Mutant;
-use crate::machine::{LocationId, Machine, Name, State};
+use crate::machine::{LocationId, Machine, Name, Source, State};
 
 pub const MERGES_TWINS: Mutant = Mutant("two attempts at the same location are taken for one");
 pub const FORGETS_IDENTITIES: Mutant = Mutant("an identity is dropped although a service knows it");
@@ -23,14 +23,16 @@ pub struct Arrangement {
     numbered: u32,
 }
 
-/// Whether an actor is just like the one before it, so that its steps lead to nothing new.
+/// The actors, but for each that is just like the one before it, whose steps lead to nothing new.
 #[inline]
-pub fn repeats_previous(state: &State, at: usize) -> bool {
+pub fn distinct_actors(state: &State) -> impl Iterator<Item = Source> {
     let nameless = |at: usize| {
         let actor = &state.actors()[at];
         (actor.names.len == 0 && actor.identity.is_none()).then_some(actor.location)
     };
-    at > 0 && nameless(at).is_some_and(|location| nameless(at - 1) == Some(location))
+    let repeats =
+        move |at: usize| at > 0 && nameless(at).is_some_and(|location| nameless(at - 1) == Some(location));
+    (0..state.actors().len()).filter(move |&at| !repeats(at)).map(|at| Source::Actor(at as u32))
 }
 
 impl Arrangement {

@@ -129,7 +129,7 @@ impl<'m> Cursor<'m> {
                 taken = Some((observe(self, state, edge), state.clone(), edge.faults));
             }
         };
-        self.steps_of(Group::of(chosen.transition), u32::MAX, &mut visit);
+        self.steps_of(Group::of(chosen.transition), chosen.faults, &mut visit);
         let (seen, state, faults) = taken.expect("the step is enabled");
         if state.actors().len() > self.births.len() {
             self.births.push(self.born);

@@ -128,16 +128,17 @@ impl Search<'_> {
             return false;
         }
         parents.reverse();
-        let (ends, successors) =
-            expander.expand(self.table.key(at), to.faults - from.faults, Purpose::Labelling);
+        let (ends, successors) = expander.expand(
+            self.table.key(at),
+            to.faults - from.faults,
+            Purpose::Labelling(self.query.kinds),
+        );
         if to.faults == from.faults && ends.is_err() {
             self.record(|failure| *failure == Failure::Error, &parents, 0, to);
         }
         for (block, key) in successors.iter() {
             let kinds = block.faults.kinds & self.kinds_that_count;
-            if !is_subset(block.faults.kinds, self.query.kinds)
-                || !parents.iter().any(|&it| self.is_useful(self.kinds(it) | kinds))
-            {
+            if !parents.iter().any(|&it| self.is_useful(self.kinds(it) | kinds)) {
                 continue;
             }
             if !block.is_clean() {

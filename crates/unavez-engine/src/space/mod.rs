@@ -41,8 +41,8 @@ pub struct Successor<'a, 'm> {
 pub enum Purpose {
     /// To visit every state. What the blocks meet is noted, and a successor may come with one of its sets of faults.
     Exploring,
-    /// For those with exactly as many faults as are allowed, and every set of kinds.
-    Labelling,
+    /// For those with exactly as many faults as are allowed, and every set of these kinds.
+    Labelling(FaultKinds),
     /// For those whose faults are of these kinds.
     Within(FaultKinds),
     /// For each at least once.
@@ -114,7 +114,7 @@ impl<'m> Expander<'m> {
         };
         let summariser = |out: &Summaries| match purpose {
             Purpose::Exploring => Summariser::noting(machine, allowance).after(out.mark()),
-            Purpose::Labelling | Purpose::Within(_) | Purpose::Looking => {
+            Purpose::Labelling(_) | Purpose::Within(_) | Purpose::Looking => {
                 Summariser::silent().after(out.mark())
             }
         };

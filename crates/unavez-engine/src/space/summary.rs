@@ -124,8 +124,9 @@ impl<'m> Summaries<'m> {
         self.blocks.clear();
         self.words.clear();
         self.any_kind_will_do = matches!(purpose, Purpose::Exploring | Purpose::Looking);
-        self.unwanted = if let Purpose::Within(kinds) = purpose { !kinds } else { 0 };
-        self.least = if purpose == Purpose::Labelling { allowance } else { 0 };
+        self.unwanted =
+            if let Purpose::Within(kinds) | Purpose::Labelling(kinds) = purpose { !kinds } else { 0 };
+        self.least = if matches!(purpose, Purpose::Labelling(_)) { allowance } else { 0 };
     }
 
     /// Whether a block that has these kinds of fault may be wanted, and so is worth finishing.

@@ -30,7 +30,7 @@ use search::Searched;
 
 /// The states that the searches for one report may store together, beyond a share of those of its own.
 const STATES: usize = 60_000;
-/// That share is all of them up to this many, and about an eighth of a larger search, whose states cost far less.
+/// That share is all of them up to this many, and about a tenth of a larger search, whose states cost far less.
 const SMALL_SEARCH: usize = 10_000;
 /// The most changes that are tried on one run.
 const MOST_CHANGES: usize = 400;

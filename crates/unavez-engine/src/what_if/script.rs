@@ -44,17 +44,21 @@ impl<'f> Script<'f> {
             Self { finding, violation: violation(machine, finding), cues: Vec::new(), silences: Vec::new() };
         let mut run = start.clone();
         for step in finding.trace.iter().chain(&finding.epilogue).take(LONGEST_RUN) {
-            let choices = run.choices_where(|chosen| resembles(chosen.transition, step));
+            let choices = run.choices_where(|chosen| resembles(chosen, step));
             let chosen = choices.iter().find(|choice| choice.step == *step)?.chosen;
             let cursor = run.cursor();
-            cursor.steps_of(Group::of(chosen.transition), u32::MAX, &mut |after: &mut State, edge: &Edge| {
-                if edge.to_move() == chosen {
-                    let actor = chosen.transition.actor().map(|at| cursor.births[at]);
-                    let child = (after.actors().len() > cursor.births.len()).then_some(cursor.born);
-                    script.cues.push(Cue { chosen, faults: edge.faults, actor, child });
-                    script.silences.extend(silence(machine, step, edge));
-                }
-            });
+            cursor.steps_of(
+                Group::of(chosen.transition),
+                chosen.faults,
+                &mut |after: &mut State, edge: &Edge| {
+                    if edge.to_move() == chosen {
+                        let actor = chosen.transition.actor().map(|at| cursor.births[at]);
+                        let child = (after.actors().len() > cursor.births.len()).then_some(cursor.born);
+                        script.cues.push(Cue { chosen, faults: edge.faults, actor, child });
+                        script.silences.extend(silence(machine, step, edge));
+                    }
+                },
+            );
             run.make([chosen]).ok()?;
         }
         Some(script)
@@ -91,8 +95,9 @@ impl<'f> Script<'f> {
 }
 
 /// Rules out most moves before they are described.
-fn resembles(transition: Transition, step: &Step) -> bool {
-    match (transition, &step.action) {
+fn resembles(chosen: Move, step: &Step) -> bool {
+    match (chosen.transition, &step.action) {
+        _ if (chosen.faults == 0) != step.faults.is_empty() => false,
         (Transition::Call { transit, .. }, Action::Call { transit: taken, .. }) => transit == *taken,
         (Transition::Start(_), action) => *action == Action::Start,
         (Transition::Event { .. }, action) => matches!(action, Action::Event { .. }),

@@ -90,7 +90,7 @@ fn search_in(
                     return;
                 }
                 searched.found.extend(edge.breaches.iter().map(|breach| breach.violation.clone()));
-                sound = sound.after(machine, if edge.served.is_some() { edge.breaches } else { &[] });
+                sound = sound.after(machine, edge.breaches, edge.served.is_some());
                 match edge.next {
                     Next::Continues => {
                         let spent = faults + struck.count;

@@ -113,9 +113,9 @@ impl Granularity {
         movers: false,
     };
 
-    /// The granularity that is sound once a service has been seen to cause these breaches.
-    pub fn after(mut self, machine: &Machine, breaches: &[Breach]) -> Self {
-        if !machine.variant.is(BROKEN_ANSWERS_RETURN) {
+    /// The granularity that is sound once a step has caused these breaches. Only a service's can break a promise later.
+    pub fn after(mut self, machine: &Machine, breaches: &[Breach], is_served: bool) -> Self {
+        if is_served && !machine.variant.is(BROKEN_ANSWERS_RETURN) {
             let breaks = |property| breaches.iter().any(|breach| breach.violation.property == property);
             self.done_returns &= !breaks(Property::FalseConfirmation);
             self.rejected_returns &= !breaks(Property::FalseRejection);
@@ -215,6 +215,5 @@ impl Granularity {
 
 /// The sources whose steps may lead to different states.
 fn sources(machine: &Machine, state: &State, allowance: u32) -> SmallVec<[Source; 8]> {
-    let actors = (0..state.actors().len()).filter(|&at| !workers::repeats_previous(state, at));
-    actors.map(|at| Source::Actor(at as u32)).chain(machine.outside_sources(state, allowance)).collect()
+    workers::distinct_actors(state).chain(machine.outside_sources(state, allowance)).collect()
 }

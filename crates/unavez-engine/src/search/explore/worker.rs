@@ -102,7 +102,7 @@ impl<'m> Worker<'m> {
             let count = block.faults.count;
             if !block.is_clean() {
                 block.failures().for_each(|failure| note(failure, count));
-                *sound = sound.after(machine, if block.is_served { block.breaches } else { &[] });
+                *sound = sound.after(machine, block.breaches, block.is_served);
                 *fails_freely |= round.faults + count == 0;
                 if !block.continues() {
                     reach = if count == 0 { Reach::ALL } else { reach };

@@ -5,7 +5,7 @@ use super::key::{Member, Split};
 use super::{PartyId, Renaming, SharedId, Splitter};
 use crate::machine::{Machine, Next, Source, State};
 use crate::reduction::merging::Block;
-use crate::reduction::{Reductions, operations, workers};
+use crate::reduction::{Reductions, operations};
 use crate::space::summary::{Summariser, Summary};
 
 /// How far back a block looks for one with the same result.
@@ -95,16 +95,8 @@ impl<'m> Filler<'m> {
         let mut visit = |state: &mut State, block: &Block<'_, 'm>| keep(state, summariser.of(block));
         match agent {
             Agent::Party(_) => {
-                for at in 0..state.actors().len() {
-                    if !workers::repeats_previous(state, at) {
-                        granularity.blocks_from(
-                            machine,
-                            state,
-                            Source::Actor(at as u32),
-                            allowance,
-                            &mut visit,
-                        );
-                    }
+                for at in 0..state.actors().len() as u32 {
+                    granularity.blocks_from(machine, state, Source::Actor(at), allowance, &mut visit);
                 }
             }
             Agent::Outside(source) => granularity.blocks_from(machine, state, source, allowance, &mut visit),

@@ -87,7 +87,11 @@ class Postgres:
 
     With `pool=False` a connection closes some time after its attempt has ended.
     """
-    _WATCHERS: Any
+    _READS: Any
+    _USES: Any
+    _deletes: Any
+    _filters: Any
+    _is_read: Any
     _is_watched: Any
     _lingering_: Any
     ahead: Any
@@ -198,6 +202,17 @@ class Postgres:
     def connection_drops(self) -> Any:
         """The same under a client that is still there and holds a lock, at the cost of a `lost-request`."""
 
+    def _is_unseen(self) -> Any:
+        """Whether the locks of a closed connection can only make a statement wait for the row that it names."""
+
+    def _is_moot(self, txn: Any, failure: Any, method: Any, arguments: Any) -> Any:
+        """Whether a late call would commit nothing, and take no lock that matters."""
+
+    def _doom(self, owner: Any, key: Any) -> Any:
+        """Keeps of a transaction only what decides whether its late statement locks this key."""
+
+    def _changed(self, txn: Any) -> Any: ...
+
     def _close(self, owner: Any) -> Any: ...
 
     def _held_by(self, owner: Any) -> Any: ...
@@ -213,6 +228,9 @@ class Postgres:
 
     def _sees_only_commits(self) -> Any:
         """Whether an insert can tell nothing of the others but what they have committed by the time it ends."""
+
+    def _heeds_snapshots(self) -> Any:
+        """Whether any statement can tell that it has waited."""
 
     def _transaction(self) -> Any:
         """The caller's transaction. BEGIN changes nothing, so the first statement opens it."""
@@ -253,22 +271,22 @@ class Postgres:
     def _rivals(self, txn: Any, key: Any, row: Any) -> Any:
         """The key of a row that has one of this row's unique values, in a list."""
 
-    def _lock_row(self, txn: Any, key: Any, where: Any, if_locked: Any = "wait") -> Any: ...
+    def _lock_row(self, txn: Any, key: Any, where: Any, if_locked: Any = "wait", is_one_of_many: Any = False) -> Any: ...
 
     def _advisory_lock(self, key: Any, waits: Any, for_session: Any) -> Any: ...
 
     def _is_free(self, lock: Any) -> Any: ...
 
-    def _lock(self, txn: Any, lock: Any) -> Any: ...
+    def _lock(self, txn: Any, lock: Any, afresh: Any = False) -> Any: ...
 
     def _let_linger(self, txn: Any) -> Any: ...
 
-    def _pass_lingering(self, txn: Any, lock: Any, only_if_changed: Any = False, needs_no_snapshot: Any = False) -> Any:
+    def _pass_lingering(self, txn: Any, lock: Any, only_if_changed: Any = False, afresh: Any = False) -> Any:
         """Either the server has not yet noticed that a lock's holder is gone, or all its locks are free."""
 
     def _unlock(self, locks: Any) -> Any: ...
 
-    def _wait_for(self, txn: Any, lock: Any, needs_no_snapshot: Any = False) -> Any:
+    def _wait_for(self, txn: Any, lock: Any, afresh: Any = False) -> Any:
         """Blocks. Whoever queues for a lock that is part of a cycle may be aborted."""
 
     def _note_read(self, txn: Any, read: Any) -> Any: ...

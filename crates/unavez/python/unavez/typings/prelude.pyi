@@ -68,6 +68,8 @@ class Provider:
 
     Its methods take a request, a request's id, a part such as `(req, "receipt")`, or any other name.
     """
+    _USES: Any
+    _is_read: Any
     _kept_until: Any
     _keys_last: Any
     declines: Any
