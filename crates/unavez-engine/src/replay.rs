@@ -3,6 +3,10 @@
 //! A step is matched by who takes it, what it does and which faults strike. Lines, arguments and
 //! results may differ, since a repair changes them. Of a saved value only its text is left, so values
 //! are compared as they display.
+//!
+//! A contract may since have merged a wait or one of its own steps into another. So where such a step
+//! cannot happen, the rest is tried without it. That counts only if it ends in a violation, which is
+//! then a real run's: a run with a step left out says nothing in the model's favour.
 
 use crate::error::RunError;
 use crate::machine::Transition;
@@ -34,16 +38,29 @@ pub enum Replayed {
     Cut(Cut),
 }
 
+/// Another way to go on with a saved run.
+struct Fork<'m> {
+    run: Run<'m>,
+    /// The step to take first.
+    choice: Option<Choice>,
+    /// How many saved steps it has left out.
+    skipped: usize,
+}
+
 pub fn replay(start: Run, saved: &[Step]) -> Result<Replayed, RunError> {
     let mut forks = Vec::new();
-    let mut best = pursue(start, saved, &mut forks)?;
+    let mut best = pursue(start, saved, 0, &mut forks)?;
     for _ in 0..SECOND_TRIES {
-        let Some((mut run, choice)) = forks.pop().filter(|_| !matches!(best, Replayed::Violated(_))) else {
+        let Some(Fork { mut run, choice, skipped }) =
+            forks.pop().filter(|_| !matches!(best, Replayed::Violated(_)))
+        else {
             break;
         };
-        run.take(&choice)?;
-        let other = pursue(run, saved, &mut forks)?;
-        if rank(&other) > rank(&best) {
+        if let Some(choice) = choice {
+            run.take(&choice)?;
+        }
+        let other = pursue(run, saved, skipped, &mut forks)?;
+        if rank(&other) > rank(&best) && (skipped == 0 || matches!(other, Replayed::Violated(_))) {
             best = other;
         }
     }
@@ -62,9 +79,10 @@ fn rank(replayed: &Replayed) -> (u8, usize) {
 fn pursue<'m>(
     mut run: Run<'m>,
     saved: &[Step],
-    forks: &mut Vec<(Run<'m>, Choice)>,
+    skipped: usize,
+    forks: &mut Vec<Fork<'m>>,
 ) -> Result<Replayed, RunError> {
-    while let Some(step) = saved.get(run.steps().len()).filter(|_| !run.has_ended()) {
+    while let Some(step) = saved.get(run.steps().len() + skipped).filter(|_| !run.has_ended()) {
         let starts = step.action == Action::Start;
         let mut choices =
             run.choices_where(|chosen| matches!(chosen.transition, Transition::Start(_)) == starts);
@@ -75,11 +93,16 @@ fn pursue<'m>(
             }
             let instead =
                 choices.into_iter().map(|choice| choice.step).filter(|step| step.faults.is_empty()).collect();
-            return Ok(Replayed::Diverged { taken: run.steps().to_vec(), instead });
+            let taken = run.steps().to_vec();
+            if may_be_merged(step) {
+                forks.push(Fork { run, choice: None, skipped: skipped + 1 });
+            }
+            return Ok(Replayed::Diverged { taken, instead });
         };
         choices.retain(|choice| likeness(step, &choice.step) == Some(best));
         let room = SECOND_TRIES.saturating_sub(forks.len());
-        forks.extend(choices.drain(1..).take(room).map(|choice| (run.clone(), choice)));
+        let fork = |choice| Fork { run: run.clone(), choice: Some(choice), skipped };
+        forks.extend(choices.drain(1..).take(room).map(fork));
         run.take(&choices[0])?;
     }
     let mut findings = run.findings().to_vec();
@@ -97,6 +120,15 @@ fn pursue<'m>(
         // A continuation meets an error in the model, and the full search shows it.
         (Outlook::Unknown, None) => Replayed::Cut(run.check()?.cut.unwrap_or(Cut::Interrupted)),
     })
+}
+
+/// Whether it is a wait, or happens in a service with no attempt's help, and has no fault and no effect.
+fn may_be_merged(step: &Step) -> bool {
+    let is_inner = matches!(
+        step.action,
+        Action::Event { .. } | Action::Arrive { .. } | Action::Call { outcome: Some(Outcome::Waits), .. }
+    );
+    is_inner && step.faults.is_empty() && step.effects.is_empty()
 }
 
 /// A request has one handler, which may have been renamed.

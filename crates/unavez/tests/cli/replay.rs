@@ -179,3 +179,19 @@ fn a_saved_order_of_keys_is_a_hint_and_no_requirement() {
     project.write("saved.json", report.replace("the order random#3, ", "the order "));
     assert_eq!(results(&project, "m.once saved.json", 1), ["reproduced"]);
 }
+
+#[test]
+fn a_trace_goes_on_without_a_services_own_step_only_to_a_violation() {
+    let gate = |is_open: &str, event: &str| {
+        format!(
+            "@service\nclass Gate:\n    def __init__(self):\n        self.is_open = {is_open}\n{event}    \
+             def enter(self):\n        return self.is_open\ngate = Gate()\n\
+             @task\ndef work():\n    assert not gate.enter()\n"
+        )
+    };
+    let project =
+        saved(&gate("False", "    @event\n    def opens(self):\n        self.is_open = True\n"), "");
+    project.write("open.once", gate("True", "")).write("shut.once", gate("False", ""));
+    assert_eq!(results(&project, "open.once saved.json", 1), ["reproduced"]);
+    assert_eq!(results(&project, "shut.once saved.json", 3), ["diverged"]);
+}
