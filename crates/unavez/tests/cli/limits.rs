@@ -28,7 +28,7 @@ fn a_limit_is_inconclusive_and_names_what_grows() {
         "inconclusive",
         "timeout",
     );
-    let text = project.run("check endless.once --max-memory 60M").exits(3).prints("counter.runs").stdout;
+    let text = project.run("check endless.once --max-memory 100M").exits(3).prints("counter.runs").stdout;
     assert!(!text.contains("holds"), "{text}");
 }
 
