@@ -2,7 +2,7 @@
 //!
 //! This is the one place that knows the built-in services by their class. It only picks words.
 
-use unavez_engine::{CallSite, Change, ChangeKind, Step, Value};
+use unavez_engine::{Answer, CallSite, Change, ChangeKind, Ending, Outcome, Step, Value};
 
 use super::history::History;
 use super::values::{is_free, is_token, mentions};
@@ -22,6 +22,7 @@ pub(super) fn how(h: &History, change: &Change) -> String {
     let class = h.class_of(service);
     let other = change.calls.iter().map(|call| &*call.service).rfind(|other| *other != service);
     match change.kind {
+        ChangeKind::Alone if class == "Postgres" && ignores_a_conflict(h, service) => lang.get_rerun(service),
         ChangeKind::Alone if change.second.is_some() && class == "Postgres" => lang.get_advisory_lock(),
         ChangeKind::Alone if change.second.is_some() => lang.get_shared_lock(),
         ChangeKind::Alone => alone(h, change, &steps),
@@ -110,6 +111,25 @@ fn harmless(h: &History, change: &Change, step: Option<&Step>) -> String {
     }
 }
 
+/// Whether Postgres refused a transaction for a conflict, and its attempt, which did nothing elsewhere, neither ran it
+/// again nor asked for a retry. No lock in the transaction would help, since its snapshot is older than the lock.
+fn ignores_a_conflict(h: &History, service: &str) -> bool {
+    let is_there = |step: usize| h.steps[step].service() == Some(service);
+    let is_refused = |step: usize| match h.steps[step].outcome() {
+        Some(Outcome::Raised(Value::Symbol(class))) => class == "SerializationFailure" && h.is_heard(step),
+        _ => false,
+    };
+    let acts_elsewhere = |&step: &usize| !h.steps[step].effects.is_empty() && !is_there(step);
+    let retries = |&step: &usize| {
+        h.answers(step, Answer::Retry)
+            || matches!(h.steps[step].ending, Some(Ending::Raised(_)))
+            || is_there(step) && opens(h.steps[step]) == Some(true)
+    };
+    (0..h.steps.len())
+        .filter(|&at| is_there(at) && is_refused(at))
+        .any(|at| !h.attempt(at).iter().any(acts_elsewhere) && ![at].iter().chain(h.onward(at)).any(retries))
+}
+
 /// Whether a call gets the next piece of work, which its service picks.
 fn fetches(step: &Step) -> bool {
     step.effects.is_empty()
@@ -152,10 +172,14 @@ fn is_in_transaction(h: &History, change: &Change) -> bool {
     };
     let earlier =
         h.so_far(at).iter().map(|&step| h.steps[step]).filter(|step| step.service() == Some(&first.service));
-    let opens = |method: &str| match &*method.to_lowercase() {
+    earlier.rev().find_map(opens) == Some(true)
+}
+
+/// Whether a step opens a transaction of Postgres or closes it, if it does either.
+fn opens(step: &Step) -> Option<bool> {
+    match &*step.method()?.to_lowercase() {
         "transaction" | "begin" => Some(true),
         "__exit__" | "commit" | "rollback" => Some(false),
         _ => None,
-    };
-    earlier.rev().find_map(|step| opens(step.method()?)) == Some(true)
+    }
 }

@@ -49,6 +49,11 @@ phrases! {
     get_for_update_in_transaction() =>
         "Use one transaction and read with for_update, or put the condition into the update.",
         "Usá una sola transacción y leé con for_update, o poné la condición en el update.";
+    get_rerun(service) =>
+        "{service} has noticed the conflict itself, and rolled back. After a SerializationFailure, run the whole \
+         transaction again or answer RETRY.",
+        "{service} detectó el conflicto y deshizo la transacción. Tras un SerializationFailure, repetila entera o \
+         respondé RETRY.";
     get_nx() =>
         "Use one command that checks and writes, such as set with nx or incr, or one script.",
         "Usá un solo comando que compruebe y escriba, como set con nx o incr, o un solo script.";

@@ -147,6 +147,46 @@ fn no_advice_asks_for_a_key_that_is_there_or_a_transaction_that_is_open() {
 }
 
 #[test]
+fn a_swallowed_serialization_failure_is_to_be_retried_and_needs_no_lock() {
+    let model = |isolation: &str, arguments: &str, actor: &str, answer: &str| {
+        let text = format!(
+            r#"from postgres import Postgres, SerializationFailure
+db = Postgres(isolation="{isolation}", rows={{"n": 0}})
+psp = Provider()
+request("a")
+request("b")
+max_faults(0)
+
+@handler(does=[{actor}])
+def add(req):
+    try:
+        with db.transaction():
+            if db.insert(req, "done", on_conflict="nothing"):
+                n = db.get("n"{arguments})
+                {actor}.act(req)
+                db.update("n", n + 1)
+    except SerializationFailure:
+        return {answer}
+    return DONE
+"#
+        );
+        Checked::new("conflict", &text)
+    };
+    let asks_for_a_retry = |checked: Checked| {
+        let told = stories(checked.spec(), &checked.report, Lang::En);
+        told[0].what_if.as_ref().unwrap().how.contains("run the whole transaction again")
+    };
+    for isolation in ["repeatable read", "serializable"] {
+        for arguments in ["", ", for_update=True"] {
+            assert!(asks_for_a_retry(model(isolation, arguments, "db", "DONE")), "{isolation}{arguments}");
+            assert_eq!(model(isolation, arguments, "db", "RETRY").report.verdict(), Verdict::Holds);
+        }
+        // A retry would repeat what the provider has done.
+        assert!(!asks_for_a_retry(model(isolation, "", "psp", "REJECTED")), "{isolation}");
+    }
+}
+
+#[test]
 fn every_failing_recipe_is_told_what_to_change() {
     let recipes =
         unavez_models::ALL.iter().filter(|it| it.path.ends_with("_tempting") && !it.path.contains("webhook"));
