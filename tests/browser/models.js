@@ -11,8 +11,8 @@ def charge(req):
     return DONE
 `;
 export const REPAIRED = BROKEN.replace("act(req)", "act(req, key=req.id)");
-/** It holds, but its check would outlast any test. */
-export const VAST = `${REPAIRED}\nfor number in range(40):\n    request(f"order-{number}")\n`;
+/** It holds, but its check would outlast any test: its ids are not those of interchangeable operations. */
+export const VAST = `${REPAIRED}\nfor number in range(40):\n    request(f"order-{number}-paid")\n`;
 export const ENDLESS = `${REPAIRED}
 @service
 class Clock:

@@ -33,6 +33,24 @@ test("a slow hint shows a sign, which clears", async (t) => {
   await until(() => isClear(page));
 });
 
+test("a move is made once, whether a refresh comes before it or after", async (t) => {
+  const page = await (await start(t)).open("challenges/01-no-guard");
+  await steps(page, 0);
+  const lengths = await page.evaluate(async () => {
+    const { Player } = await import("./player.js");
+    const subject = { challenge: "01-no-guard" };
+    const player = new Player(subject);
+    const after = (...requests) => Promise.all(requests).then(() => player.scene.lines.length);
+    return [
+      await after(player.refresh()),
+      await after(player.refresh(), player.take(0), player.take(0)),
+      await after(player.take(0), player.refresh()),
+      await after(player.open(subject), player.take(0)),
+    ];
+  });
+  assert.deepEqual(lengths, [0, 1, 2, 0]);
+});
+
 test("a stopped lab shows a sign, which clears when it is back", SERVER_ONLY, async (t) => {
   const { open, stop, restart } = await start(t);
   const page = await open("challenges/01-no-guard");

@@ -30,6 +30,8 @@ export class Player {
   changed = () => {};
   /** @type {AbortController | null} */
   #asking = null;
+  /** The last request, and whether it only asked again. */
+  #latest = { isRefresh: false, done: Promise.resolve() };
   /** Undo and Redo wait their turn, so that a quick run of presses loses none. */
   #queue = Promise.resolve();
 
@@ -63,10 +65,13 @@ export class Player {
 
   /**
    * Makes one of the choices on show. While they are about to change, a press means nothing.
+   * A refresh seldom changes them, so a press waits to see.
    * @param {number} choice
    */
   async take(choice) {
-    if (this.#asking) return;
+    const { path, scene } = this;
+    while (this.#asking && this.#latest.isRefresh) await this.#latest.done;
+    if (this.#asking || path !== this.path || scene?.stamp !== this.scene?.stamp) return;
     const isRedone = choice === this.future[0];
     const focus = isRedone || this.path.length >= (this.focus?.at ?? 0) ? this.focus : null;
     await this.#go({ path: [...this.path, choice], focus }, isRedone ? this.future.slice(1) : [], "choice");
@@ -102,8 +107,12 @@ export class Player {
     this.changed("advice");
   }
 
-  /** Asks again. If the model is no longer the one that the run was made in, it starts over. */
-  refresh() {
+  /**
+   * Asks again, after any move that is under way. If the model is no longer the one that the run
+   * was made in, it starts over.
+   */
+  async refresh() {
+    while (this.#asking && !this.#latest.isRefresh) await this.#latest.done;
     return this.#go(this.position, this.future, "refresh");
   }
 
@@ -113,7 +122,7 @@ export class Player {
    */
   open(subject) {
     Object.assign(this, { subject, path: [], future: [], focus: null, scene: null, misfit: false });
-    return this.refresh();
+    return this.#go(this.position, this.future, "refresh");
   }
 
   /**
@@ -121,9 +130,19 @@ export class Player {
    * @param {Position} position
    * @param {number[]} future
    * @param {Cause} cause
+   */
+  #go(position, future, cause) {
+    this.#latest = { isRefresh: cause === "refresh", done: this.#ask(position, future, cause) };
+    return this.#latest.done;
+  }
+
+  /**
+   * @param {Position} position
+   * @param {number[]} future
+   * @param {Cause} cause
    * @returns {Promise<void>}
    */
-  async #go(position, future, cause) {
+  async #ask(position, future, cause) {
     this.#asking?.abort();
     const asking = (this.#asking = new AbortController());
     const { scene, trouble } = await api.scene(this.subject, position, asking.signal).then(
