@@ -2,7 +2,7 @@
 //!
 //! This is the one place that knows the built-in services by their class. It only picks words.
 
-use unavez_engine::{Answer, CallSite, Change, ChangeKind, Ending, Outcome, Step, Value};
+use unavez_engine::{CallSite, Change, ChangeKind, Outcome, Step, Value};
 
 use super::history::History;
 use super::values::{is_free, is_token, mentions};
@@ -48,8 +48,7 @@ pub(super) fn how(h: &History, change: &Change) -> String {
 
 fn alone(h: &History, change: &Change, steps: &[&Step]) -> String {
     let (lang, service) = (h.lang, &*change.calls[0].service);
-    let acts_elsewhere =
-        steps.iter().find(|step| !step.effects.is_empty() && step.service() != Some(service));
+    let acts_elsewhere = steps.iter().find(|step| acts_outside(step, service));
     let lapses = lapses(h);
     let reads = steps.first().filter(|step| !step.does_something());
     let Some(read) = reads.filter(|_| !lapses) else {
@@ -119,15 +118,16 @@ fn ignores_a_conflict(h: &History, service: &str) -> bool {
         Some(Outcome::Raised(Value::Symbol(class))) => class == "SerializationFailure" && h.is_heard(step),
         _ => false,
     };
-    let acts_elsewhere = |&step: &usize| !h.steps[step].effects.is_empty() && !is_there(step);
-    let retries = |&step: &usize| {
-        h.answers(step, Answer::Retry)
-            || matches!(h.steps[step].ending, Some(Ending::Raised(_)))
-            || is_there(step) && opens(h.steps[step]) == Some(true)
-    };
+    let acts_elsewhere = |&step: &usize| acts_outside(h.steps[step], service);
+    let retries = |&step: &usize| h.gives_up(step) || is_there(step) && opens(h.steps[step]) == Some(true);
     (0..h.steps.len())
         .filter(|&at| is_there(at) && is_refused(at))
         .any(|at| !h.attempt(at).iter().any(acts_elsewhere) && ![at].iter().chain(h.onward(at)).any(retries))
+}
+
+/// Whether a step does something in the real world, other than through this service.
+fn acts_outside(step: &Step, service: &str) -> bool {
+    !step.effects.is_empty() && step.service() != Some(service)
 }
 
 /// Whether a call gets the next piece of work, which its service picks.

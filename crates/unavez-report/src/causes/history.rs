@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Deref;
 
-use unavez_engine::{Access, Action, Answer, Deed, Outcome, Property, Step, Transit, Value};
+use unavez_engine::{Access, Action, Answer, Deed, Ending, Outcome, Property, Step, Transit, Value};
 
 use super::cells::{Cell, Cells, Touch};
 use super::proof::Remedy;
@@ -215,6 +215,11 @@ impl<'r, 'a> History<'r, 'a> {
 
     pub fn answers(&self, step: usize, answer: Answer) -> bool {
         self.steps[step].action == Action::Return { answer: Some(answer) }
+    }
+
+    /// Whether its attempt ends in this step with an exception or RETRY.
+    pub fn gives_up(&self, step: usize) -> bool {
+        matches!(self.steps[step].ending, Some(Ending::Raised(_))) || self.answers(step, Answer::Retry)
     }
 
     /// The first mishap of an attempt from this step on. For a late call it is the timeout.

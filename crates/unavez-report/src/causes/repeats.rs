@@ -1,6 +1,6 @@
 //! Work that is done twice.
 
-use unavez_engine::{Answer, Ending, Property};
+use unavez_engine::{Ending, Property};
 
 use super::cells::{Cell, Touch};
 use super::facts::Facts;
@@ -86,10 +86,8 @@ pub(super) fn unrecorded_action<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> 
 /// An attempt finished one part of its work and failed at another, and the retry did the first again.
 pub(super) fn replayed_step<'a>(h: &History<'_, 'a>) -> Option<Suspect<'a>> {
     repeats(h).filter(|&[first, _]| h.is_heard(first) && !h.raises(first)).find_map(|[first, second]| {
-        let gives_up = |&step: &usize| {
-            matches!(h.steps[step].ending, Some(Ending::Raised { .. })) || h.answers(step, Answer::Retry)
-        };
-        let failure = h.loss(first).or(h.end(first).filter(gives_up)).filter(|&it| it < second)?;
+        let failure =
+            h.loss(first).or(h.end(first).filter(|&end| h.gives_up(end))).filter(|&it| it < second)?;
         let between = h.onward(first).iter().take_while(|&&step| step <= failure).map(|&step| h.steps[step]);
         let next = h.forgone(failure).into_iter().next();
         // What fails is no part of the work if it only records the first part, or acknowledges it.
