@@ -64,6 +64,15 @@ export class Player {
   }
 
   /**
+   * Whether the run has moved, or its model has changed, since it had this path and scene.
+   * @param {number[]} path
+   * @param {Scene | null} scene
+   */
+  #hasLeft(path, scene) {
+    return path !== this.path || scene?.stamp !== this.scene?.stamp;
+  }
+
+  /**
    * Makes one of the choices on show. While they are about to change, a press means nothing.
    * A refresh seldom changes them, so a press waits to see.
    * @param {number} choice
@@ -71,7 +80,7 @@ export class Player {
   async take(choice) {
     const { path, scene } = this;
     while (this.#asking && this.#latest.isRefresh) await this.#latest.done;
-    if (this.#asking || path !== this.path || scene?.stamp !== this.scene?.stamp) return;
+    if (this.#asking || this.#hasLeft(path, scene)) return;
     const isRedone = choice === this.future[0];
     const focus = isRedone || this.path.length >= (this.focus?.at ?? 0) ? this.focus : null;
     await this.#go({ path: [...this.path, choice], focus }, isRedone ? this.future.slice(1) : [], "choice");
@@ -102,7 +111,7 @@ export class Player {
       (advice) => ({ advice, trouble: null }),
       (trouble) => ({ trouble }),
     );
-    if (position.path !== this.path || scene?.stamp !== this.scene?.stamp) return;
+    if (this.#hasLeft(position.path, scene)) return;
     Object.assign(this, answer);
     this.changed("advice");
   }
